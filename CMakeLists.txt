@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+# C is for ITK, whose package file looks for HDF5.
+project(voxgray VERSION 0.1.0 LANGUAGES C CXX)
+
+option(VOXGRAY_CUDA "Build the CUDA back end if a toolkit is found" ON)
+option(VOXGRAY_WERROR "Treat compiler warnings as errors" OFF)
+option(BUILD_TESTING "Build the tests" ON)
+
+include(cmake/Toolchain.cmake)
+
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+
+foreach(folder core geometry physics tally engine analysis io apps)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

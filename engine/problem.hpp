@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "core/particle_kind.hpp"
+#include "core/vec3.hpp"
+#include "geometry/phantom.hpp"
+#include "physics/material.hpp"
+
+namespace voxgray {
+
+/// Energy is uniform within a bin. A single energy is one bin whose edges are equal.
+struct Spectrum {
+  std::vector<double> edges;
+  std::vector<double> weights;  // relative probability of each bin
+};
+
+/// Parallel over a rectangle centred on `position`, or, with a field distance, isotropic from `position`
+/// within the rectangle at that distance. The first side lies along the part of +x normal to the direction,
+/// or along +y for a beam along x.
+struct Beam {
+  Vec3d position;
+  Vec3d direction;  // of any length but zero
+  std::array<double, 2> field{};
+  std::optional<double> field_distance;
+};
+
+/// Isotropic and uniform in a box.
+struct BoxEmitter {
+  Vec3d min, max;
+};
+
+/// Isotropic.
+struct PointEmitter {
+  Vec3d position;
+};
+
+struct Source {
+  ParticleKind particle = ParticleKind::kPhoton;
+  Spectrum spectrum;
+  std::variant<Beam, BoxEmitter, PointEmitter> shape;
+  double weight = 1;  // relative share of the histories
+};
+
+enum class DensityEffect : std::uint8_t {
+  kLocal,    ///< at each voxel's density
+  kNominal,  ///< at the material's own density, as the Fano theorem needs
+};
+
+/// What is left unset follows from the problem; see docs/physics.md.
+struct TransportOptions {
+  std::optional<double> electron_cutoff;  // 0.001 to 1 MeV
+  std::optional<double> photon_cutoff;    // 0.001 to 50 MeV
+  std::optional<double> step_scattering;  // longest step in transport mean free paths, 0.01 to 1
+  std::optional<double> step_mass;        // longest step in g/cm² of water, 1e-5 to 10
+  DensityEffect density_effect = DensityEffect::kLocal;
+};
+
+/// A validated description of what to simulate.
+struct Problem {
+  static constexpr std::uint64_t kMaxHistories = 1'000'000'000'000'000;
+
+  Phantom phantom;
+  std::vector<Material> materials;
+  std::vector<Source> sources;
+  TransportOptions transport;
+  std::uint64_t histories = 0;
+  std::uint64_t seed = 1;
+};
+
+}  // namespace voxgray

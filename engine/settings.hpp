@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+#include "engine/problem.hpp"
+
+namespace voxgray {
+
+enum class VarianceReduction : std::uint8_t { kAuto, kOff };
+
+/// The transport settings in force: the user's, and defaults for the rest.
+struct TransportSettings {
+  double electron_cutoff = 0;            // in the bulk
+  double interface_electron_cutoff = 0;  // beside another composition, or the surface
+  double gas_electron_cutoff = 0;        // in and beside voxels that a cut-off electron could cross
+  double photon_cutoff = 0;
+  double step_scattering = 0;
+  double step_mass = 0;
+  DensityEffect density_effect = DensityEffect::kLocal;
+  int photon_splitting = 1;  // 1 is none
+  bool track_length_estimator = false;
+
+  /// Variance reduction conserves energy on average only.
+  [[nodiscard]] bool analogue() const { return photon_splitting == 1 && !track_length_estimator; }
+};
+
+/// Applies the rules of docs/physics.md. Throws InputError, naming the key, for a source that never reaches
+/// the phantom. Builds no tables, so it is quick.
+TransportSettings resolve_settings(const Problem& problem, VarianceReduction variance_reduction);
+
+}  // namespace voxgray

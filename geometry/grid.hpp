@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+
+#include "core/vec3.hpp"
+
+namespace voxgray {
+
+/// Equal voxels along the axes of the patient coordinates (LPS), linearized with x running fastest.
+struct Grid {
+  Index3 size;
+  Vec3d spacing;  // positive
+  Vec3d origin;   // centre of the first voxel
+
+  [[nodiscard]] std::size_t voxel_count() const {
+    return static_cast<std::size_t>(size.x) * static_cast<std::size_t>(size.y) *
+           static_cast<std::size_t>(size.z);
+  }
+  [[nodiscard]] std::size_t index(Index3 cell) const {
+    const auto [x, y, z] = vector_cast<std::size_t>(cell);
+    return x + static_cast<std::size_t>(size.x) * (y + static_cast<std::size_t>(size.y) * z);
+  }
+  [[nodiscard]] Index3 cell(std::size_t index) const {
+    const auto [nx, ny, nz] = vector_cast<std::size_t>(size);
+    return vector_cast<int>(Vector3<std::size_t>{index % nx, index / nx % ny, index / nx / ny});
+  }
+  [[nodiscard]] Vec3d centre(Index3 cell) const { return origin + vector_cast<double>(cell) * spacing; }
+  [[nodiscard]] Vec3d min_corner() const { return origin - 0.5 * spacing; }
+  [[nodiscard]] Vec3d max_corner() const { return min_corner() + vector_cast<double>(size) * spacing; }
+  [[nodiscard]] double voxel_volume() const { return spacing.x * spacing.y * spacing.z; }  // mm³
+
+  bool operator==(const Grid&) const = default;
+};
+
+}  // namespace voxgray
