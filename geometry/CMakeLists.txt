@@ -1,0 +1,2 @@
+add_library(voxgray_geometry shapes.cpp)
+target_link_libraries(voxgray_geometry PUBLIC voxgray_core)

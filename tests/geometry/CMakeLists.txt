@@ -1,0 +1,1 @@
+voxgray_tests(geometry SOURCES shapes_test.cpp LIBRARIES voxgray_geometry)
