@@ -1,0 +1,33 @@
+#include "analysis/dose_summary.hpp"
+
+#include <cstddef>
+
+namespace voxgray {
+
+std::optional<DoseSummary> summarize_dose(const Phantom& phantom, std::span<const float> dose,
+                                          std::span<const float> uncertainty) {
+  const auto counts_above = [&](std::size_t voxel, float level) {
+    return dose[voxel] > level && phantom.density(voxel) >= kMinSummaryDensity;
+  };
+  float maximum = 0;
+  std::size_t hottest = 0;
+  for (std::size_t voxel = 0; voxel < dose.size(); ++voxel) {
+    if (counts_above(voxel, maximum)) {
+      maximum = dose[voxel];
+      hottest = voxel;
+    }
+  }
+  if (maximum == 0) return std::nullopt;
+
+  double sum = 0;
+  double count = 0;
+  for (std::size_t voxel = 0; voxel < dose.size(); ++voxel) {
+    if (counts_above(voxel, maximum / 2)) {
+      sum += uncertainty[voxel];
+      ++count;
+    }
+  }
+  return DoseSummary{maximum, phantom.grid.centre(phantom.grid.cell(hottest)), sum / count};
+}
+
+}  // namespace voxgray

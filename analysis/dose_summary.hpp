@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "core/vec3.hpp"
+#include "geometry/phantom.hpp"
+
+namespace voxgray {
+
+/// In g/cm³. Lighter voxels are left out of the summary, because their noise could set the maximum.
+inline constexpr double kMinSummaryDensity = 0.1;
+
+struct DoseSummary {
+  double maximum = 0;
+  Vec3d position;               // centre of the maximum's voxel
+  double mean_uncertainty = 0;  // relative, of the voxels above half the maximum
+};
+
+/// Nothing if no voxel of kMinSummaryDensity or more has a dose.
+std::optional<DoseSummary> summarize_dose(const Phantom& phantom, std::span<const float> dose,
+                                          std::span<const float> uncertainty);
+
+}  // namespace voxgray

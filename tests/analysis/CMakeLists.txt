@@ -1,0 +1,1 @@
+voxgray_tests(analysis SOURCES dose_summary_test.cpp LIBRARIES voxgray_analysis)
