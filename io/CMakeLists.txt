@@ -1,0 +1,19 @@
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(ITK 5.2 REQUIRED COMPONENTS ITKCommon ITKIOImageBase ITKIONRRD ITKIONIFTI ITKIOMeta)
+
+add_library(voxgray_io
+  files.cpp
+  image_file.cpp
+  input.cpp
+  input_materials.cpp
+  input_phantom.cpp
+  input_sources.cpp
+  json_node.cpp
+  output_folder.cpp
+  run_record.cpp
+  suggestion.cpp)
+target_include_directories(voxgray_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
+target_compile_definitions(voxgray_io PUBLIC VOXGRAY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(voxgray_io
+  PUBLIC voxgray_analysis voxgray_engine voxgray_geometry voxgray_physics fmt::fmt
+  PRIVATE nlohmann_json::nlohmann_json ${ITK_LIBRARIES})

@@ -1,0 +1,71 @@
+#include "io/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+
+#include "core/errors.hpp"
+
+namespace voxgray {
+namespace {
+
+std::string failure(const std::filesystem::path& path, std::string_view what, int error) {
+  return fmt::format("{}: {}: {}", path.string(), what, std::generic_category().message(error));
+}
+
+}  // namespace
+
+std::ifstream open_file(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  file.peek();  // a folder opens, and fails only when read
+  if (!file.is_open() || file.bad()) throw InputError(failure(path, "cannot be read", errno));
+  return file;
+}
+
+std::string read_text(const std::filesystem::path& path, std::size_t max_bytes) {
+  std::ifstream file = open_file(path);
+  std::string text;
+  std::array<char, 1 << 16> block{};
+  while (file.read(block.data(), block.size()).gcount() > 0) {
+    text.append(block.data(), static_cast<std::size_t>(file.gcount()));
+    if (text.size() > max_bytes) {
+      throw InputError(
+          fmt::format("{}: the file is larger than the limit of {} MiB", path.string(), max_bytes >> 20));
+    }
+  }
+  if (file.bad()) throw InputError(failure(path, "cannot be read", errno));
+  return text;
+}
+
+void write_text(const std::filesystem::path& path, std::string_view text) {
+  std::ofstream file(path, std::ios::binary);
+  file << text;
+  file.close();
+  if (!file) throw RunFault(failure(path, "cannot be written", errno));
+}
+
+void sync_file(const std::filesystem::path& path) {
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const int error = descriptor < 0 || ::fsync(descriptor) != 0 ? errno : 0;
+  if (descriptor >= 0) ::close(descriptor);
+  if (error != 0) throw RunFault(failure(path, "cannot be written", error));
+}
+
+StagingFolder::StagingFolder(const std::filesystem::path& parent) {
+  std::string name = (parent / ".voxgray-partial-XXXXXX").string();
+  if (::mkdtemp(name.data()) == nullptr)
+    throw InputError(failure(parent, "cannot write to this folder", errno));
+  path_ = name;
+}
+
+StagingFolder::~StagingFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+}  // namespace voxgray

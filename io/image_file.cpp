@@ -1,0 +1,212 @@
+#include "io/image_file.hpp"
+
+#include <fmt/format.h>
+#include <itkMetaDataObject.h>
+#include <itkMetaImageIO.h>
+#include <itkNiftiImageIO.h>
+#include <itkNrrdImageIO.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <type_traits>
+
+#include "core/errors.hpp"
+#include "geometry/phantom.hpp"
+#include "io/files.hpp"
+
+// ITK's ImageIO classes are used without itk::Image, which saves a copy of the volume and most of the compile
+// time.
+namespace voxgray {
+namespace {
+
+/// A header field in NRRD and MetaImage. NIfTI has no place for it.
+constexpr const char* kUnitKey = "voxgray_unit";
+
+/// A tilt of a micrometre over 100 mm, well above the rounding of NIfTI's float32 header.
+constexpr double kMaxTilt = 1e-5;
+
+itk::ImageIOBase::Pointer make_io(const std::filesystem::path& path) {
+  const std::string name = path.string();
+  itk::ImageIOBase::Pointer io;
+  if (name.ends_with(".nrrd") || name.ends_with(".nhdr")) io = itk::NrrdImageIO::New();
+  if (name.ends_with(".nii") || name.ends_with(".nii.gz")) io = itk::NiftiImageIO::New();
+  if (name.ends_with(".mha") || name.ends_with(".mhd")) io = itk::MetaImageIO::New();
+  if (io.IsNull()) {
+    throw InputError(fmt::format(
+        "{}: unknown format; an image's name ends in .nrrd, .nhdr, .nii, .nii.gz, .mha or .mhd", name));
+  }
+  io->SetFileName(name);
+  return io;
+}
+
+void select_whole_image(itk::ImageIOBase& io) {
+  itk::ImageIORegion region(io.GetNumberOfDimensions());
+  for (unsigned axis = 0; axis < io.GetNumberOfDimensions(); ++axis)
+    region.SetSize(axis, io.GetDimensions(axis));
+  io.SetIORegion(region);
+}
+
+template <class Stored>
+std::vector<float> read_as(itk::ImageIOBase& io) {
+  std::vector<Stored> stored(io.GetImageSizeInPixels());
+  io.Read(stored.data());
+  if constexpr (std::is_same_v<Stored, float>) {
+    return stored;
+  } else {
+    return {stored.begin(), stored.end()};
+  }
+}
+
+/// In the file's own order.
+std::vector<float> read_values(itk::ImageIOBase& io) {
+  select_whole_image(io);
+  using Type = itk::IOComponentEnum;
+  // clang-format off
+  switch (io.GetComponentType()) {
+    case Type::FLOAT: return read_as<float>(io);
+    case Type::DOUBLE: return read_as<double>(io);
+    case Type::CHAR: return read_as<signed char>(io);
+    case Type::UCHAR: return read_as<unsigned char>(io);
+    case Type::SHORT: return read_as<short>(io);
+    case Type::USHORT: return read_as<unsigned short>(io);
+    case Type::INT: return read_as<int>(io);
+    case Type::UINT: return read_as<unsigned>(io);
+    case Type::LONG: return read_as<long>(io);
+    case Type::ULONG: return read_as<unsigned long>(io);
+    case Type::LONGLONG: return read_as<long long>(io);
+    case Type::ULONGLONG: return read_as<unsigned long long>(io);
+    default: throw InputError(fmt::format("{}: unknown voxel type", io.GetFileName()));
+  }
+  // clang-format on
+}
+
+std::string read_unit(const itk::ImageIOBase& io) {
+  std::string unit;
+  itk::ExposeMetaData(io.GetMetaDataDictionary(), kUnitKey, unit);
+  return unit;
+}
+
+void check_shape(const itk::ImageIOBase& io) {
+  if (io.GetNumberOfDimensions() != 3 || io.GetNumberOfComponents() != 1) {
+    throw InputError(fmt::format("{}: the image has {} dimensions and {} values a voxel; expected 3 and 1",
+                                 io.GetFileName(), io.GetNumberOfDimensions(), io.GetNumberOfComponents()));
+  }
+  double voxels = 1;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    voxels *= static_cast<double>(io.GetDimensions(axis));
+    if (!std::isnormal(io.GetSpacing(axis)) || !std::isfinite(io.GetOrigin(axis))) {
+      throw InputError(fmt::format(
+          "{}: axis {} has spacing {} and origin {}; expected finite numbers and a spacing that is not zero",
+          io.GetFileName(), axis, io.GetSpacing(axis), io.GetOrigin(axis)));
+    }
+  }
+  if (voxels < 1 || voxels > Phantom::kMaxVoxels) {
+    throw InputError(fmt::format("{}: the image has {:g} voxels; expected 1 to {}", io.GetFileName(), voxels,
+                                 Phantom::kMaxVoxels));
+  }
+}
+
+/// Where a file's voxels lie, along the patient's axes.
+struct Layout {
+  Grid grid;
+  std::int64_t first = 0;  // the file's index of the grid's first voxel
+  Vector3<std::int64_t> stride;
+};
+
+Layout read_layout(const itk::ImageIOBase& io) {
+  Layout layout;
+  std::int64_t stride = 1;
+  for (unsigned stored = 0; stored < 3; ++stored) {
+    const std::vector<double> direction = io.GetDirection(stored);
+    const auto main = std::ranges::max_element(direction, {}, [](double part) { return std::abs(part); });
+    const auto axis = static_cast<int>(main - direction.begin());
+    const auto off_axis =
+        std::ranges::count_if(direction, [](double part) { return std::abs(part) <= kMaxTilt; });
+    if (off_axis != 2 || !(std::abs(std::abs(*main) - 1) <= kMaxTilt) || layout.grid.size[axis] != 0) {
+      throw InputError(fmt::format(
+          "{}: axis {} points along ({:g}), which is oblique; expected one axis along each of x, y and z",
+          io.GetFileName(), stored, fmt::join(direction, ", ")));
+    }
+    const auto size = static_cast<int>(io.GetDimensions(stored));
+    const double spacing = std::abs(io.GetSpacing(stored));
+    const bool flipped = *main * io.GetSpacing(stored) < 0;
+    layout.grid.size[axis] = size;
+    layout.grid.spacing[axis] = spacing;
+    layout.grid.origin[axis] =
+        io.GetOrigin(static_cast<unsigned>(axis)) - (flipped ? (size - 1) * spacing : 0);
+    layout.stride[axis] = flipped ? -stride : stride;
+    if (flipped) layout.first += (size - 1) * stride;
+    stride *= size;
+  }
+  return layout;
+}
+
+std::vector<float> reorder(const std::vector<float>& stored, const Layout& layout) {
+  std::vector<float> values;
+  values.reserve(stored.size());
+  for (std::int64_t z = 0; z < layout.grid.size.z; ++z) {
+    for (std::int64_t y = 0; y < layout.grid.size.y; ++y) {
+      for (std::int64_t x = 0; x < layout.grid.size.x; ++x) {
+        values.push_back(stored[static_cast<std::size_t>(layout.first + dot(layout.stride, {x, y, z}))]);
+      }
+    }
+  }
+  return values;
+}
+
+void describe_image(itk::ImageIOBase& io, const Grid& grid, const std::string& unit) {
+  io.SetNumberOfDimensions(3);
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    const auto i = static_cast<int>(axis);
+    std::vector<double> direction(3);
+    direction[axis] = 1;
+    io.SetDimensions(axis, static_cast<itk::SizeValueType>(grid.size[i]));
+    io.SetSpacing(axis, grid.spacing[i]);
+    io.SetOrigin(axis, grid.origin[i]);
+    io.SetDirection(axis, direction);
+  }
+  io.SetPixelType(itk::IOPixelEnum::SCALAR);
+  io.SetComponentType(itk::IOComponentEnum::FLOAT);
+  io.SetNumberOfComponents(1);
+  io.SetUseCompression(false);
+  itk::EncapsulateMetaData(io.GetMetaDataDictionary(), kUnitKey, unit);
+  select_whole_image(io);
+}
+
+}  // namespace
+
+void write_image(const std::filesystem::path& path, const Grid& grid, std::span<const float> values,
+                 const std::string& unit) {
+  try {
+    const itk::ImageIOBase::Pointer writer = make_io(path);
+    describe_image(*writer, grid, unit);
+    writer->Write(values.data());
+
+    // Not all of ITK's writers report a full disk.
+    const itk::ImageIOBase::Pointer reader = make_io(path);
+    reader->ReadImageInformation();
+    if (!std::ranges::equal(read_values(*reader), values)) {
+      throw RunFault(
+          fmt::format("{}: the file does not hold what was written; is the disk full?", path.string()));
+    }
+  } catch (const itk::ExceptionObject& error) {
+    throw RunFault(
+        fmt::format("{}: cannot be written; is the disk full? {}", path.string(), error.GetDescription()));
+  }
+}
+
+Image read_image(const std::filesystem::path& path) {
+  open_file(path);  // for the system's own reason, if it fails
+  try {
+    const itk::ImageIOBase::Pointer io = make_io(path);
+    io->ReadImageInformation();
+    check_shape(*io);
+    const Layout layout = read_layout(*io);
+    return {layout.grid, reorder(read_values(*io), layout), read_unit(*io)};
+  } catch (const itk::ExceptionObject& error) {
+    throw InputError(fmt::format("{}: not a readable image: {}", path.string(), error.GetDescription()));
+  }
+}
+
+}  // namespace voxgray

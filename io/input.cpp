@@ -1,0 +1,102 @@
+#include "io/input.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <tuple>
+#include <utility>
+
+#include "core/constants.hpp"
+#include "core/errors.hpp"
+#include "io/files.hpp"
+#include "io/input_names.hpp"
+#include "io/input_sections.hpp"
+
+namespace voxgray {
+namespace {
+
+TransportOptions read_transport(const JsonNode& node) {
+  TransportOptions options;
+  if (!node.present()) return options;
+  node.allow_keys(
+      {"electron_cutoff_MeV", "photon_cutoff_MeV", "step_scattering", "step_mass_g_cm2", "density_effect"});
+  options.electron_cutoff = node["electron_cutoff_MeV"].optional_number({kMinEnergy, 1});
+  options.photon_cutoff = node["photon_cutoff_MeV"].optional_number({kMinEnergy, kMaxEnergy});
+  options.step_scattering = node["step_scattering"].optional_number({0.01, 1});
+  options.step_mass = node["step_mass_g_cm2"].optional_number({1e-5, 10});
+  if (node["density_effect"].present()) {
+    options.density_effect = static_cast<DensityEffect>(node["density_effect"].choice(kDensityEffectNames));
+  }
+  return options;
+}
+
+void read_counts(const JsonNode& root, const InputOverrides& overrides, Problem& problem) {
+  // A value in the file is checked even when the command line replaces it.
+  if (root["histories"].present() || !overrides.histories) {
+    problem.histories = root["histories"].whole_number(1, Problem::kMaxHistories);
+  }
+  if (root["seed"].present())
+    problem.seed = root["seed"].whole_number(0, std::numeric_limits<std::uint64_t>::max());
+  problem.histories = overrides.histories.value_or(problem.histories);
+  problem.seed = overrides.seed.value_or(problem.seed);
+}
+
+/// Gives the problem its phantom, and the materials that are left in it.
+void paint(Input& input) {
+  const PhantomRecipe& recipe = input.recipe;
+  Painting painting = paint_phantom(recipe.grid, recipe.background, recipe.shapes);
+  for (std::size_t shape = 0; shape < painting.painted.size(); ++shape) {
+    if (painting.painted[shape] > 0) continue;
+    input.warnings.push_back(fmt::format(
+        "{}: phantom.shapes[{}] paints no voxel: it holds no voxel's centre, or later shapes cover it",
+        input.name, shape));
+  }
+  std::vector<Material>& used = input.problem.materials;
+  for (Fill& fill : painting.phantom.fills) {
+    const Material& material = recipe.materials[static_cast<std::size_t>(fill.material)];
+    const auto known = std::ranges::find(used, material.name, &Material::name);
+    fill.material = static_cast<int>(known - used.begin());
+    if (known == used.end()) used.push_back(material);
+  }
+  input.problem.phantom = std::move(painting.phantom);
+}
+
+}  // namespace
+
+Input parse_input(std::string_view text, const std::string& name, const InputOverrides& overrides) {
+  const JsonNode root = JsonNode::parse(text, name);
+  root.allow_keys({"phantom", "materials", "sources", "transport", "histories", "seed", "$schema"});
+  if (root["$schema"].present()) std::ignore = root["$schema"].text();
+
+  Input input;
+  input.name = name;
+  const std::vector<Material> own = read_materials(root["materials"]);
+  input.recipe = read_phantom(root["phantom"], own);
+  input.problem.sources = read_sources(root["sources"]);
+  input.problem.transport = read_transport(root["transport"]);
+  read_counts(root, overrides, input.problem);
+
+  // Defining "Water" and using "water" would otherwise take the built-in material unnoticed.
+  for (const Material& material : own) {
+    if (std::ranges::count(input.recipe.materials, material.name, &Material::name) > 0) continue;
+    input.warnings.push_back(
+        fmt::format("{} is defined but not used", root["materials"][material.name].where()));
+  }
+  paint(input);  // last, so that a mistake in a large problem is reported at once
+  return input;
+}
+
+Input read_input(const std::filesystem::path& path, const InputOverrides& overrides) {
+  return parse_input(read_text(path, JsonNode::kMaxBytes), path.string(), overrides);
+}
+
+TransportSettings resolve_settings(const Input& input, VarianceReduction variance_reduction) {
+  try {
+    return resolve_settings(input.problem, variance_reduction);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", input.name, error.what()));
+  }
+}
+
+}  // namespace voxgray

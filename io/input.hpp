@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/problem.hpp"
+#include "engine/settings.hpp"
+#include "geometry/shapes.hpp"
+#include "physics/material.hpp"
+
+namespace voxgray {
+
+/// A phantom as the input describes it, before it is painted.
+struct PhantomRecipe {
+  Grid grid;
+  std::vector<Material> materials;  // those that are named; the fills below point into this list
+  Fill background;
+  std::vector<Shape> shapes;
+};
+
+struct Input {
+  std::string name;  // of the file, for messages
+  Problem problem;   // holds only the materials that fill a voxel
+  PhantomRecipe recipe;
+  std::vector<std::string> warnings;
+};
+
+/// Options of the command line that win over the file.
+struct InputOverrides {
+  std::optional<std::uint64_t> histories;
+  std::optional<std::uint64_t> seed;
+};
+
+/// Reads the input of docs/input.md. Throws InputError.
+Input parse_input(std::string_view text, const std::string& name, const InputOverrides& overrides = {});
+Input read_input(const std::filesystem::path& path, const InputOverrides& overrides = {});
+
+/// As the engine's function, with the file's name before a complaint.
+TransportSettings resolve_settings(const Input& input, VarianceReduction variance_reduction);
+
+}  // namespace voxgray

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+
+/// The input's words for enumerators and variant alternatives, in their order of declaration.
+namespace voxgray {
+
+inline constexpr std::array<std::string_view, 3> kParticleNames{"electron", "positron", "photon"};
+inline constexpr std::array<std::string_view, 3> kSourceTypeNames{"beam", "box", "point"};
+inline constexpr std::array<std::string_view, 3> kShapeTypeNames{"box", "sphere", "cylinder"};
+inline constexpr std::array<std::string_view, 2> kDensityEffectNames{"local", "nominal"};
+inline constexpr std::array<std::string_view, 2> kVarianceReductionNames{"auto", "off"};
+inline constexpr std::array<std::string_view, 3> kBackendNames{"auto", "cuda", "cpu"};
+
+inline constexpr double kElectronvoltsPerMeV = 1e6;
+
+template <std::size_t N, class Enum>
+constexpr std::string_view name_of(const std::array<std::string_view, N>& names, Enum value) {
+  return names.at(static_cast<std::size_t>(value));
+}
+
+}  // namespace voxgray

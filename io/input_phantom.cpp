@@ -1,0 +1,94 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/input_names.hpp"
+#include "io/input_sections.hpp"
+
+namespace voxgray {
+namespace {
+
+constexpr Range kSpacingRange{0.001, 1000};
+constexpr std::size_t kMaxShapes = 10'000;
+constexpr std::size_t kMaxPaintingCost = 10'000'000'000;  // about a minute
+static_assert(kMaxShapes < Phantom::kMaxFills);
+
+Grid read_grid(const JsonNode& node) {
+  Grid grid;
+  int axis = 0;
+  for (const JsonNode& side : node["size"].items(3, 3, "numbers of voxels (x, y, z)")) {
+    grid.size[axis++] = static_cast<int>(side.whole_number(1, Phantom::kMaxSide));
+  }
+  if (grid.voxel_count() > Phantom::kMaxVoxels) {
+    node["size"].fail(
+        fmt::format("at most {} voxels in all, not {}", Phantom::kMaxVoxels, grid.voxel_count()));
+  }
+  grid.spacing = node["spacing_mm"].vector(kSpacingRange);
+  grid.origin = node["origin_mm"].vector(kCoordinateRange);
+  return grid;
+}
+
+/// Adds the material to `named` if it is new there.
+Fill read_fill(const JsonNode& node, const std::vector<Material>& own, std::vector<Material>& named) {
+  const JsonNode name = node["material"];
+  const auto known = std::ranges::find_if(named, [&](const Material& each) { return name.is(each.name); });
+  const auto index = static_cast<std::size_t>(known - named.begin());
+  if (index == named.size()) named.push_back(find_material(name, own));
+  if (named.size() > kMaxMaterials) name.fail(fmt::format("at most {} different materials", kMaxMaterials));
+  return {static_cast<int>(index),
+          node["density_g_cm3"].optional_number(kDensityRange).value_or(named[index].density)};
+}
+
+Box read_box(const JsonNode& node) {
+  node.allow_keys({"type", "min_mm", "max_mm", "material", "density_g_cm3"});
+  const Box box{node["min_mm"].vector(kCoordinateRange), node["max_mm"].vector(kCoordinateRange)};
+  if (box.min.x >= box.max.x || box.min.y >= box.max.y || box.min.z >= box.max.z) {
+    node["max_mm"].fail("more than min_mm along every axis");
+  }
+  return box;
+}
+
+Sphere read_sphere(const JsonNode& node) {
+  node.allow_keys({"type", "centre_mm", "radius_mm", "material", "density_g_cm3"});
+  return {node["centre_mm"].vector(kCoordinateRange), node["radius_mm"].number(kLengthRange)};
+}
+
+Cylinder read_cylinder(const JsonNode& node) {
+  node.allow_keys({"type", "start_mm", "end_mm", "radius_mm", "material", "density_g_cm3"});
+  const Cylinder cylinder{node["start_mm"].vector(kCoordinateRange), node["end_mm"].vector(kCoordinateRange),
+                          node["radius_mm"].number(kLengthRange)};
+  if (norm(cylinder.end - cylinder.start) < kLengthRange.min)
+    node["end_mm"].fail("another point than start_mm");
+  return cylinder;
+}
+
+Solid read_solid(const JsonNode& node) {
+  const std::string_view type = kShapeTypeNames.at(node["type"].choice(kShapeTypeNames));
+  if (type == "box") return read_box(node);
+  if (type == "sphere") return read_sphere(node);
+  return read_cylinder(node);
+}
+
+}  // namespace
+
+PhantomRecipe read_phantom(const JsonNode& node, const std::vector<Material>& own) {
+  node["ct"].refuse_unsupported();
+  node.allow_keys({"size", "spacing_mm", "origin_mm", "material", "density_g_cm3", "shapes"});
+  PhantomRecipe recipe;
+  recipe.grid = read_grid(node);
+  recipe.background = read_fill(node, own, recipe.materials);
+  if (!node["shapes"].present()) return recipe;
+
+  std::size_t cost = 0;
+  for (const JsonNode& shape : node["shapes"].items(0, kMaxShapes, "shapes")) {
+    recipe.shapes.push_back({read_solid(shape), read_fill(shape, own, recipe.materials)});
+    cost += painting_cost(recipe.grid, recipe.shapes.back().solid);
+  }
+  if (cost > kMaxPaintingCost) {
+    node["shapes"].fail(fmt::format("shapes whose bounding boxes hold at most {} voxels in all, not {}",
+                                    kMaxPaintingCost, cost));
+  }
+  return recipe;
+}
+
+}  // namespace voxgray

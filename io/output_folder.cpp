@@ -1,0 +1,107 @@
+#include "io/output_folder.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include "core/errors.hpp"
+#include "io/files.hpp"
+#include "io/image_file.hpp"
+
+namespace voxgray {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Every name that a result can have, run.json last.
+std::vector<std::string> result_names() {
+  std::vector<std::string> names;
+  for (const std::string_view format : kImageFormats) {
+    names.push_back(dose_file_name(format));
+    names.push_back(uncertainty_file_name(format));
+  }
+  names.emplace_back(kRunRecordName);
+  return names;
+}
+
+}  // namespace
+
+std::string dose_file_name(std::string_view format) {
+  return fmt::format("dose.{}", format);
+}
+
+std::string uncertainty_file_name(std::string_view format) {
+  return fmt::format("uncertainty.{}", format);
+}
+
+OutputFolder::OutputFolder(fs::path path, bool overwrite, std::uintmax_t bytes) : path_(std::move(path)) {
+  try {
+    claim(overwrite, bytes);
+  } catch (...) {
+    release();
+    throw;
+  }
+}
+
+OutputFolder::~OutputFolder() {
+  release();
+}
+
+void OutputFolder::claim(bool overwrite, std::uintmax_t bytes) {
+  std::error_code error;
+  created_ = fs::create_directories(path_, error);
+  if (error)
+    throw InputError(fmt::format("{}: cannot make this folder: {}", path_.string(), error.message()));
+
+  // The lock ends with the process. Some network file systems have none, which must not stop a run.
+  lock_ = ::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (lock_ >= 0 && ::flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    created_ = false;
+    throw InputError(
+        fmt::format("{}: another run is writing to this folder; choose another", path_.string()));
+  }
+
+  const StagingFolder probe(path_);
+  for (const std::string& name : result_names()) {
+    const fs::path file = path_ / name;
+    const fs::file_status status = fs::symlink_status(file);
+    if (fs::is_directory(status))
+      throw InputError(fmt::format("{} is a folder, where a result must go", file.string()));
+    if (fs::exists(status) && !overwrite) {
+      throw InputError(fmt::format("{} exists; choose another folder, or give --overwrite", file.string()));
+    }
+  }
+  const std::uintmax_t available = fs::space(path_, error).available;
+  if (!error && available < bytes) {
+    throw InputError(fmt::format("{}: the results need {} MiB, and {} MiB are free", path_.string(),
+                                 (bytes >> 20) + 1, available >> 20));
+  }
+}
+
+void OutputFolder::release() noexcept {
+  if (created_) ::rmdir(path_.c_str());  // fails, as it should, once there are results
+  if (lock_ >= 0) ::close(lock_);
+}
+
+void OutputFolder::publish(const std::function<void(const fs::path&)>& write) const {
+  const StagingFolder staging(path_);
+  write(staging.path());
+  for (const fs::directory_entry& file : fs::directory_iterator(staging.path())) sync_file(file.path());
+
+  // The record goes first and comes last, so it never stands beside another run's volumes.
+  fs::remove(path_ / kRunRecordName);
+  for (const std::string& name : result_names()) {
+    if (fs::exists(staging.path() / name)) {
+      fs::rename(staging.path() / name, path_ / name);
+    } else {
+      fs::remove(path_ / name);
+    }
+  }
+}
+
+}  // namespace voxgray

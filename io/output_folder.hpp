@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace voxgray {
+
+inline constexpr std::string_view kRunRecordName = "run.json";
+
+std::string dose_file_name(std::string_view format);
+std::string uncertainty_file_name(std::string_view format);
+
+/// The folder of a run's results, held against other runs. A folder with a run.json holds a whole result.
+class OutputFolder {
+ public:
+  /// Makes the folder. Throws InputError if it cannot take `bytes`, if another run holds it, or if it has a
+  /// result and `overwrite` is not set.
+  OutputFolder(std::filesystem::path path, bool overwrite, std::uintmax_t bytes);
+  /// Removes the folder if this object made it and it is still empty.
+  ~OutputFolder();
+  OutputFolder(const OutputFolder&) = delete;
+  OutputFolder& operator=(const OutputFolder&) = delete;
+
+  /// Lets `write` fill a staging folder, run.json included, then puts its files in place of all the files of
+  /// an earlier result. If `write` throws, the earlier result stays.
+  void publish(const std::function<void(const std::filesystem::path& staging)>& write) const;
+
+ private:
+  void claim(bool overwrite, std::uintmax_t bytes);
+  void release() noexcept;
+
+  std::filesystem::path path_;
+  bool created_ = false;
+  int lock_ = -1;
+};
+
+}  // namespace voxgray

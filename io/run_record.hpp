@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/dose_summary.hpp"
+#include "engine/simulation.hpp"
+#include "io/input.hpp"
+
+namespace voxgray {
+
+/// Rises only when a field of run.json goes or changes its meaning.
+inline constexpr int kRunRecordVersion = 1;
+inline constexpr const char* kDoseUnit = "Gy per history";
+inline constexpr const char* kUncertaintyUnit = "relative standard uncertainty";
+
+/// What run.json tells beside the input and the engine's result.
+struct RunDetails {
+  VarianceReduction variance_reduction = VarianceReduction::kAuto;
+  std::optional<DoseSummary> summary;
+  std::vector<std::string> formats;
+  double setup_seconds = 0;   // reading the input, and the engine's own set-up
+  double output_seconds = 0;  // the engine's readout, and writing the volumes
+};
+
+/// An input that gives the same problem without the built-in library or the command line's overrides.
+std::string resolved_input_text(const Input& input);
+
+/// The run.json of docs/commands.md.
+std::string run_record_text(const Input& input, const RunResult& result, const RunDetails& details);
+
+}  // namespace voxgray

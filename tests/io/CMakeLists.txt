@@ -1,0 +1,1 @@
+voxgray_tests(io SOURCES input_test.cpp output_test.cpp LIBRARIES voxgray_io)
