@@ -1,0 +1,13 @@
+find_package(CLI11 REQUIRED)
+
+add_executable(voxgray
+  check.cpp
+  describe.cpp
+  interrupt.cpp
+  main.cpp
+  options.cpp
+  progress_bar.cpp
+  run.cpp)
+target_link_libraries(voxgray PRIVATE voxgray_io CLI11::CLI11)
+# Unoptimised, CLI11 compiles in a third of the time, and parsing a command line is never slow.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/vec3.hpp"
+#include "engine/simulation.hpp"
+#include "io/input.hpp"
+
+/// What the commands print for people. Scripts read run.json, so this text may change.
+namespace voxgray {
+
+/// One line of a report, with the label in a column of its own.
+void print_row(std::string_view label, std::string_view text);
+
+/// "(1, 2, 3)".
+std::string point_text(Vec3d point);
+
+/// To the standard error, so also under --quiet.
+void print_warnings(const Input& input);
+
+/// What is about to run: phantom, materials, sources, settings and device.
+void print_plan(const Input& input, const TransportSettings& settings, const DeviceInfo& device);
+
+}  // namespace voxgray

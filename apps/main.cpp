@@ -1,0 +1,124 @@
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <exception>
+#include <new>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "apps/commands.hpp"
+#include "core/errors.hpp"
+#include "io/suggestion.hpp"
+#include "physics/notices.hpp"
+
+// The only file that includes CLI11, which is slow to compile.
+namespace voxgray {
+namespace {
+
+void add_text_option(CLI::App& command, const std::string& flag, std::optional<std::string>& text,
+                     const std::string& type, const std::string& help) {
+  command.add_option_function<std::string>(
+             flag, [&text](const std::string& value) { text = value; }, help)
+      ->type_name(type);
+}
+
+/// A flag that later versions will have gets a plain answer, not "unexpected argument".
+void reserve_flag(CLI::App& command, const std::string& flag) {
+  const auto refuse = [flag](const std::vector<std::string>& /*values*/) -> bool {
+    throw InputError(fmt::format("{} is not supported in this version", flag));
+  };
+  command.add_option(flag, refuse)->expected(0, 1)->group("");
+}
+
+void add_simulation_options(CLI::App& command, std::string& input, SimulationFlags& flags) {
+  command.add_option("INPUT", input, "The JSON input file")->required()->type_name("FILE");
+  command.add_option("--backend", flags.backend, "Where to run; auto takes a GPU if there is one")
+      ->type_name("auto|cuda|cpu");
+  add_text_option(command, "--histories", flags.histories, "N",
+                  "In place of the input's histories; 1e8 is allowed");
+  add_text_option(command, "--seed", flags.seed, "N", "In place of the input's seed");
+  add_text_option(command, "--threads", flags.threads, "N",
+                  "Threads of the CPU back end (default: all cores)");
+  command.add_option("--variance-reduction", flags.variance_reduction, "off gives analogue transport")
+      ->type_name("auto|off");
+}
+
+void add_run(CLI::App& app, RunArguments& arguments, int& status) {
+  CLI::App& command = *app.add_subcommand("run", "Simulate an input file; write dose and uncertainty");
+  command.add_option("-o,--output", arguments.output, "The folder for the results")
+      ->required()
+      ->type_name("DIR");
+  add_simulation_options(command, arguments.input, arguments.flags);
+  command.add_option("--format", arguments.formats, "Any of nrrd (default), nii.gz and mha, with commas")
+      ->type_name("LIST");
+  command.add_flag("--overwrite", arguments.overwrite, "Replace a result that is in the folder");
+  command.add_flag("--quiet", arguments.quiet, "Print only warnings and errors");
+  reserve_flag(command, "--resume");
+  command.callback([&] { status = run_command(arguments); });
+}
+
+void add_check(CLI::App& app, CheckArguments& arguments, int& status) {
+  CLI::App& command = *app.add_subcommand("check", "Show what an input file would run, without running it");
+  add_simulation_options(command, arguments.input, arguments.flags);
+  command.callback([&] { status = check_command(arguments); });
+}
+
+void check_command_name(const CLI::App& app, std::string_view name) {
+  if (name.starts_with('-')) return;
+  std::vector<std::string_view> names;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    if (command->get_name() == name) return;
+    names.emplace_back(command->get_name());
+  }
+  const bool reserved = name == "merge" || name == "convert";
+  throw InputError(fmt::format("\"{}\" is {}; expected {}", name,
+                               reserved ? "not supported in this version" : "not a command",
+                               list_choices(names, name)));
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Monte Carlo dose in voxels, for photons, electrons and positrons", "voxgray");
+  app.set_version_flag("--version", "voxgray " VOXGRAY_VERSION);
+  app.add_flag_callback(
+      "--notices", [] { throw CLI::CallForVersion(std::string(data_notices()), 0); },
+      "Display the credits and licences of the physics data and exit");
+  app.require_subcommand(1);
+  int status = kExitSuccess;
+  RunArguments run;
+  add_run(app, run, status);
+  CheckArguments check;
+  add_check(app, check, status);
+
+  if (argc > 1) check_command_name(app, argv[1]);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {  // --help, --version or --notices
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw InputError(fmt::format("{}; see --help", error.what()));
+  }
+  return status;
+}
+
+int report(const char* message, int status) {
+  std::fprintf(stderr, "voxgray: error: %s\n", message);
+  return status;
+}
+
+}  // namespace
+}  // namespace voxgray
+
+int main(int argc, char** argv) {
+  try {
+    return voxgray::dispatch(argc, argv);
+  } catch (const voxgray::InputError& error) {
+    return voxgray::report(error.what(), voxgray::kExitBadInput);
+  } catch (const std::bad_alloc&) {
+    return voxgray::report("out of memory; use fewer voxels", voxgray::kExitFault);
+  } catch (const std::exception& error) {
+    return voxgray::report(error.what(), voxgray::kExitFault);
+  }
+}

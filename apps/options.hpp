@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/simulation.hpp"
+#include "io/input.hpp"
+
+/// From the command line's text to values. Each function throws an InputError that names the flag.
+namespace voxgray {
+
+/// The flags of the commands that set up a simulation, as typed.
+struct SimulationFlags {
+  std::string backend = "auto";
+  std::string variance_reduction = "auto";
+  std::optional<std::string> histories, seed, threads;
+};
+
+InputOverrides input_overrides(const SimulationFlags& flags);
+RunOptions run_options(const SimulationFlags& flags);
+
+/// The distinct formats of a list such as "nrrd,mha".
+std::vector<std::string> parse_formats(std::string_view list);
+
+}  // namespace voxgray

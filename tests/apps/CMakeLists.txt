@@ -1,0 +1,18 @@
+# These drive the shipped binary. Debian's python3-* packages load only in its own interpreter.
+set(VOXGRAY_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "Python with numpy, nibabel and jsonschema")
+
+# A test for each class, so that ctest shows a class that was skipped as skipped.
+foreach(class
+    test_command_line.CommandLine
+    test_include_rule.IncludeRule
+    test_run.Results
+    test_run.Plastimatch
+    test_run.Safety
+    test_schema.Schema)
+  string(REGEX REPLACE ".*\\." "Program." name ${class})
+  add_test(NAME ${name} COMMAND ${VOXGRAY_TEST_PYTHON} -B -m unittest -v ${class}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT VOXGRAY_BINARY=$<TARGET_FILE:voxgray>
+    SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
+endforeach()

@@ -1,0 +1,106 @@
+"""The schema, the examples, the manual and the parser agree."""
+
+import copy
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import jsonschema
+from program import ROOT, Json, ProgramTest
+
+Place = tuple[str | int, ...]
+SCHEMA = json.loads((ROOT / "data/schema/input.schema.json").read_text())
+VALIDATOR = jsonschema.Draft7Validator(SCHEMA)
+REMOVED = object()
+
+
+def without_comments(text: str) -> Json:
+    return json.loads(re.sub(r"//.*", "", text))
+
+
+def every_key() -> Json:
+    """The input at the top of the manual, which uses every key."""
+    manual = (ROOT / "docs/input.md").read_text()
+    return without_comments(manual.split("```jsonc")[1].split("```")[0])
+
+
+def walk(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
+    """Every value; of a list of numbers, only the first."""
+    yield place, value
+    if isinstance(value, dict):
+        for key, member in value.items():
+            yield from walk(member, (*place, key))
+    elif isinstance(value, list):
+        for index, item in enumerate(value if value and isinstance(value[0], dict) else value[:1]):
+            yield from walk(item, (*place, index))
+
+
+def changed(case: Json, place: Place, value: object) -> Json:
+    result = copy.deepcopy(case)
+    parent: Any = result
+    for step in place[:-1]:
+        parent = parent[step]
+    if value is REMOVED:
+        del parent[place[-1]]
+    else:
+        parent[place[-1]] = value
+    return result
+
+
+class Schema(ProgramTest):
+    def complaint(self, case: Json) -> str:
+        done = self.voxgray(
+            "check", self.write_input(case), "--backend", "cpu", "--histories", 1, status=None
+        )
+        self.assertIn(done.returncode, (0, 2))
+        return done.stderr if done.returncode else ""
+
+    def test_examples_run_without_warnings_and_fit_the_schema(self) -> None:
+        jsonschema.Draft7Validator.check_schema(SCHEMA)
+        examples = sorted((ROOT / "data/examples").glob("*.json"))
+        self.assertGreaterEqual(len(examples), 3)
+        for path in examples:
+            VALIDATOR.validate(without_comments(path.read_text()))
+            self.assertEqual(self.voxgray("run", path, "-o", path.stem, "--histories", 100).stderr, "")
+            record = json.loads((self.folder / path.stem / "run.json").read_text())
+            VALIDATOR.validate(record["input"])
+
+    def test_both_know_the_same_keys(self) -> None:
+        case = every_key()
+        VALIDATOR.validate(case)
+        self.assertEqual(self.complaint(case), "")
+        used = {place[-1] for place, _ in walk(case) if place}
+        in_schema = {key for place, keys in walk(SCHEMA) if place[-1:] == ("properties",) for key in keys}
+        in_parser: set[str] = set()
+        for place, value in walk(case):
+            if isinstance(value, dict):
+                wrong = changed(case, (*place, "unknown"), 0)
+                self.assertFalse(VALIDATOR.is_valid(wrong), place)
+                complaint = self.complaint(wrong)
+                self.assertIn("unknown", complaint)
+                in_parser.update(re.findall(r'"(.+?)"', complaint.partition("is not a key here")[2]))
+        self.assertEqual(in_parser, in_schema)
+        self.assertLessEqual(in_schema, used)
+
+    def test_both_need_the_same_keys(self) -> None:
+        case = every_key()
+        for place, _ in walk(case):
+            # A material or an element that goes breaks a rule between values, which no schema can state.
+            if place and isinstance(place[-1], str) and not {"materials", "mass_fractions"} & set(place[-2:]):
+                fewer = changed(case, place, REMOVED)
+                self.assertEqual(VALIDATOR.is_valid(fewer), not self.complaint(fewer), place)
+
+    def test_both_have_the_same_ranges(self) -> None:
+        case = every_key()
+        for place, value in walk(case):
+            if not isinstance(value, int | float):
+                continue
+            text = changed(case, place, "1")
+            self.assertFalse(VALIDATOR.is_valid(text), place)
+            found = re.search(r"expected a (whole )?number from (\S+) to (\S+)", self.complaint(text))
+            assert found, place
+            for end, outwards in ((json.loads(found[2]), -1), (json.loads(found[3]), 1)):
+                beyond = end + outwards * (1 if found[1] else 1e-9 * abs(end) + 1e-300)
+                self.assertTrue(VALIDATOR.is_valid(changed(case, place, end)), (place, end))
+                self.assertFalse(VALIDATOR.is_valid(changed(case, place, beyond)), (place, beyond))
