@@ -107,7 +107,7 @@ std::vector<Oscillator> read_oscillators(TableReader& reader) {
   std::vector<Oscillator> oscillators;
   for (std::size_t i = 0; i < rows.size(); i += 2) {
     const bool conducts = rows[i] < 0;
-    oscillators.push_back({std::abs(rows[i]), conducts ? 0 : rows[i + 1] * kMeVPerEv});
+    oscillators.push_back({std::abs(rows[i]), rows[i + 1] * kMeVPerEv, conducts});
   }
   return oscillators;
 }

@@ -34,7 +34,8 @@ struct InnerShell {
 /// A shell in Sternheimer's model of the density effect.
 struct Oscillator {
   double electrons = 0;
-  double binding_energy = 0;  // zero for conduction electrons
+  double binding_energy = 0;
+  bool conducts = false;  // in the pure element
 };
 
 /// Atomic data from the tables embedded in the binary; data/README.md names their sources.

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "core/host_device.hpp"
+#include "core/math.hpp"
+
+// cuRAND and Random123 give the same Philox4x32-10 words, but their headers clash in one file.
+#ifdef __CUDACC__
+#define QUALIFIERS static __forceinline__ __host__ __device__
+#include <curand_philox4x32_x.h>
+#else
+#include <Random123/philox.h>
+#endif
+
+namespace voxgray {
+
+struct RandomBlock {
+  std::uint32_t a, b, c, d;
+};
+
+/// Philox4x32-10 (Salmon et al. 2011) keyed by the seed. The blocks of a history are those of
+/// curand_init(seed, history, 0), so they depend on nothing that other histories do.
+struct HistoryStream {
+  std::uint64_t history = 0;
+  std::uint32_t blocks_drawn = 0;
+
+  HOST_DEVICE RandomBlock next(std::uint64_t seed) {
+    const auto low = [](std::uint64_t word) { return static_cast<std::uint32_t>(word); };
+    const std::uint32_t block = blocks_drawn++;
+#ifdef __CUDACC__
+    const uint4 words =
+        curand_Philox4x32_10({block, 0, low(history), low(history >> 32)}, {low(seed), low(seed >> 32)});
+    return {words.x, words.y, words.z, words.w};
+#else
+    const philox4x32_ctr_t words =
+        philox4x32_R(10, {{block, 0, low(history), low(history >> 32)}}, {{low(seed), low(seed >> 32)}});
+    return {words.v[0], words.v[1], words.v[2], words.v[3]};
+#endif
+  }
+};
+
+/// Uniform in (0, 1), and finer towards zero.
+HOST_DEVICE float uniform(std::uint32_t word) {
+  return static_cast<float>(word) * 0x1.fffffep-33f + 0x1p-33f;
+}
+
+/// Uniform in (0, 1) from the upper or the lower 16 bits: enough for an azimuth or a place along a step.
+HOST_DEVICE float uniform_high(std::uint32_t word) {
+  return float_from_bits(0x3f800040U | (word >> 16 << 7)) - 1.0f;
+}
+HOST_DEVICE float uniform_low(std::uint32_t word) {
+  return uniform_high(word << 16);
+}
+
+/// Exponential with mean one. The GPU's logarithm is too coarse near one for the short flights that decide
+/// whether a thin voxel sees a collision, so those come from the series.
+HOST_DEVICE float exponential(std::uint32_t word) {
+  const float u = uniform(word);
+  return u < 0.01f ? u * (1.0f + u * (0.5f + u * (1.0f / 3))) : -std::log(uniform(~word));
+}
+
+/// Hands out a stream's words one at a time, for samplers that need an unknown number of them.
+class RandomWords {
+ public:
+  HOST_DEVICE RandomWords(HistoryStream& stream, std::uint64_t seed) : stream_(&stream), seed_(seed) {}
+
+  HOST_DEVICE std::uint32_t operator()() {
+    if (left_ == 0) {
+      block_ = stream_->next(seed_);
+      left_ = 4;
+    }
+    --left_;
+    const std::uint32_t word = block_.a;
+    block_ = {block_.b, block_.c, block_.d, 0};
+    return word;
+  }
+
+ private:
+  HistoryStream* stream_;
+  std::uint64_t seed_;
+  RandomBlock block_{};
+  int left_ = 0;
+};
+
+}  // namespace voxgray

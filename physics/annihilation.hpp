@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cmath>
+
+#include "core/random.hpp"
+#include "physics/kinematics.hpp"
+
+/// Two-photon annihilation of a positron in flight on a free electron at rest (Heitler 1954).
+namespace voxgray {
+
+/// In cm² per electron.
+inline double annihilation_cross_section(double energy) {
+  const double gamma = lorentz_factor(energy);
+  const double momentum = std::sqrt(gamma * gamma - 1);
+  return kPi * square(kElectronRadius) / (gamma + 1) *
+         ((gamma * gamma + 4 * gamma + 1) / square(momentum) * std::log(gamma + momentum) -
+          (gamma + 3) / momentum);
+}
+
+/// The energy of one photon; the other has the rest of energy + 2mc². The density sampled is the part of
+/// Heitler's that, added to its mirror image, gives the whole.
+template <class Rng>
+HOST_DEVICE float sample_annihilation_energy(float energy, Rng& rng) {
+  const float gamma = lorentz_factor(energy);
+  const float least = 1.0f / (gamma + 1.0f + std::sqrt(momentum_squared(energy)) / kElectronMassF);
+  const float span = std::log((1.0f - least) / least);
+  float share = 0;
+  do {
+    share = least * std::exp(span * uniform(rng()));
+  } while (uniform(rng()) > 1.0f - share + (2 * gamma * share - 1.0f) / (share * square(gamma + 1.0f)));
+  return share * (energy + 2 * kElectronMassF);
+}
+
+/// 1 - cos of a photon against the positron's direction.
+HOST_DEVICE float annihilation_deflection(float energy, float photon_energy) {
+  const float total = energy + 2 * kElectronMassF;
+  const float cosine = total * (1.0f - kElectronMassF / photon_energy) / std::sqrt(momentum_squared(energy));
+  return clamped(1.0f - cosine, 0.0f, 2.0f);
+}
+
+}  // namespace voxgray

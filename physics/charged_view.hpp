@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "core/particle_kind.hpp"
+#include "core/random.hpp"
+#include "physics/continuous_loss.hpp"
+#include "physics/energy_grid.hpp"
+#include "physics/quantile_table.hpp"
+
+namespace voxgray {
+
+enum class HardProcess : std::uint8_t { kBremsstrahlung, kCollision, kAnnihilation, kNone };
+
+/// Cumulative rates per g/cm²; annihilation makes up the rest of ChargedRates::collisions.
+struct alignas(8) HardRates {
+  float bremsstrahlung, collision;
+};
+
+/// The tables for electrons and positrons. ChargedTables owns them. A medium is a material at a density
+/// and with a production threshold.
+///
+/// A step is a number of transport mean free paths that depends on the energy and on a level, but not on the
+/// material. Level zero is the usual step; each level above halves the limit on its mass.
+struct ChargedView {
+  const ChargedRates* rates;           // [medium][charge][ChargedGrid]
+  const HardRates* hard_rates;         // likewise
+  const float* step_budgets;           // [step] = [level][CoarseGrid]
+  const QuantileTable* deflections;    // [material][charge][step]
+  const QuantileTable* photon_shares;  // [material][CoarseGrid]
+  int step_count;
+  float photon_threshold;
+
+  [[nodiscard]] HOST_DEVICE SlowingDown slowing_down(int medium, ParticleKind kind, float energy) const {
+    const GridPoint point = ChargedGrid::locate(energy);
+    const ChargedRates* nodes = rates + index(medium, kind, point);
+    const ChargedRates a = read_only(nodes[0]);
+    const ChargedRates b = read_only(nodes[1]);
+    const float f = point.fraction;
+    const float per_energy = ChargedGrid::inverse_width(energy);
+    return {energy,
+            {mix(a.stopping, b.stopping, f), mix(a.scattering, b.scattering, f),
+             mix(a.collisions, b.collisions, f), mix(a.straggling, b.straggling, f)},
+            {(b.stopping - a.stopping) * per_energy, (b.scattering - a.scattering) * per_energy,
+             (b.collisions - a.collisions) * per_energy, 0}};
+  }
+
+  HOST_DEVICE static int step_at(int level, float energy) {
+    return level * CoarseGrid::kNodes + CoarseGrid::locate(energy).node;
+  }
+
+  /// The step's length in transport mean free paths.
+  [[nodiscard]] HOST_DEVICE float step_budget(int step) const { return read_only(step_budgets[step]); }
+
+  /// 1 - cos of the step's whole deflection.
+  [[nodiscard]] HOST_DEVICE float sample_deflection(int material, ParticleKind kind, int step,
+                                                    std::uint32_t word) const {
+    return smaller(deflections[(2 * material + static_cast<int>(kind)) * step_count + step].sample(word),
+                   2.0f);
+  }
+
+  [[nodiscard]] HOST_DEVICE HardProcess sample_hard_process(int medium, ParticleKind kind, float energy,
+                                                            float u) const {
+    const GridPoint point = ChargedGrid::locate(energy);
+    const int i = index(medium, kind, point);
+    const float f = point.fraction;
+    const float total = mix(rates[i].collisions, rates[i + 1].collisions, f);
+    if (total <= 0) return HardProcess::kNone;
+    const float value = u * total;
+    if (value < mix(hard_rates[i].bremsstrahlung, hard_rates[i + 1].bremsstrahlung, f)) {
+      return HardProcess::kBremsstrahlung;
+    }
+    const bool collides = value < mix(hard_rates[i].collision, hard_rates[i + 1].collision, f);
+    return collides || kind == ParticleKind::kElectron ? HardProcess::kCollision : HardProcess::kAnnihilation;
+  }
+
+  /// For an energy above the photon threshold.
+  template <class Rng>
+  HOST_DEVICE float sample_bremsstrahlung_energy(int material, float energy, Rng& rng) const {
+    const int node = CoarseGrid::sample_node(energy, rng());
+    const float place = photon_shares[material * CoarseGrid::kNodes + node].sample(rng());
+    return clamped(photon_threshold * std::exp2(place * std::log2(energy / photon_threshold)),
+                   photon_threshold, energy);
+  }
+
+ private:
+  HOST_DEVICE static int index(int medium, ParticleKind kind, GridPoint point) {
+    return (2 * medium + static_cast<int>(kind)) * ChargedGrid::kNodes + point.node;
+  }
+};
+
+}  // namespace voxgray

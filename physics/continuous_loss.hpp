@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cmath>
+
+#include "core/math.hpp"
+
+namespace voxgray {
+
+/// What a charged particle meets per g/cm², with the losses above the production thresholds taken out of the
+/// first two and counted in the third.
+struct alignas(16) ChargedRates {
+  float stopping;    // MeV
+  float scattering;  // transport mean free paths
+  float collisions;  // hard collisions, photons and annihilations
+  float straggling;  // MeV², the variance of the soft losses
+};
+
+/// The slowing down of a charged particle in one medium, from the rates at its energy and their slopes. The
+/// stopping power is taken as the power law that touches it there, so a flight loses the same energy
+/// however the voxel faces cut it up, as the Fano theorem needs. Paths are in g/cm².
+class SlowingDown {
+ public:
+  HOST_DEVICE SlowingDown(float energy, ChargedRates rates, ChargedRates slopes)
+      : energy_(energy),
+        rates_(rates),
+        range_exponent_(larger(1.0f - energy * slopes.stopping / rates.stopping, 0.5f)),
+        scattering_growth_(larger(-0.5f * rates.stopping * slopes.scattering / rates.scattering, 0.0f)),
+        collisions_growth_(-0.5f * rates.stopping * slopes.collisions) {}
+
+  [[nodiscard]] HOST_DEVICE const ChargedRates& rates() const { return rates_; }
+
+  /// Where the power law comes to rest. It is the true range only at low energy; flights at high energy
+  /// are far shorter.
+  [[nodiscard]] HOST_DEVICE float range() const { return energy_ / (rates_.stopping * range_exponent_); }
+
+  /// For a path within the range.
+  [[nodiscard]] HOST_DEVICE float mean_loss(float path) const {
+    const float linear = rates_.stopping * path / energy_;
+    const float q = range_exponent_ - 1.0f;
+    if (linear < 0.1f) {
+      return energy_ * linear * (1.0f + q * linear * (0.5f + linear * (q * (1.0f / 3) + 1.0f / 6)));
+    }
+    const float left = larger(1.0f - range_exponent_ * linear, 1e-30f);
+    return energy_ * (1.0f - std::exp2(std::log2(left) / range_exponent_));
+  }
+
+  /// Transport mean free paths along a path, and its inverse: a Padé form, right to second order.
+  [[nodiscard]] HOST_DEVICE float scattering_along(float path) const {
+    return rates_.scattering * path / larger(1.0f - scattering_growth_ * path, 1e-3f);
+  }
+  [[nodiscard]] HOST_DEVICE float path_for_scattering(float strength) const {
+    return strength / (rates_.scattering + scattering_growth_ * strength);
+  }
+
+  /// The rate of hard events in the middle of a path.
+  [[nodiscard]] HOST_DEVICE float mean_collision_rate(float path) const {
+    return rates_.collisions + collisions_growth_ * path;
+  }
+
+  /// The share of its forward energy flow that scattering leaves to a particle on its way to rest, against
+  /// a straight track. With range ∝ Eⁿ and mean cosine ∝ Eᶜ it is (n + 1)/(n + 1 + c).
+  [[nodiscard]] HOST_DEVICE float forward_share() const {
+    const float straight = (range_exponent_ + 1.0f) * rates_.stopping;
+    return straight / (straight + rates_.scattering * energy_);
+  }
+
+ private:
+  float energy_;
+  ChargedRates rates_;
+  float range_exponent_;
+  float scattering_growth_;
+  float collisions_growth_;
+};
+
+/// Half the largest soft loss: jumps of this size have the skewness of the 1/W² spectrum that they stand for.
+HOST_DEVICE float straggling_jump(float energy, float threshold) {
+  return 0.5f * smaller(threshold, 0.5f * energy);
+}
+
+/// What to add to the mean soft loss: one of two values with mean zero and the given variance. Unlike a
+/// Gaussian, it never takes more away than a short path loses, so the mean needs no truncation.
+HOST_DEVICE float sample_straggling(float variance, float jump, float u) {
+  const float mean = variance / jump;
+  return u * (jump + mean) < mean ? jump : -mean;
+}
+
+}  // namespace voxgray

@@ -1,0 +1,105 @@
+#include "physics/goudsmit_saunderson.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <numeric>
+#include <utility>
+
+#include "core/constants.hpp"
+#include "core/math.hpp"
+
+namespace voxgray {
+namespace {
+
+constexpr std::size_t kStencil = 6;
+
+/// Lagrange's weight for one of the stencil's orders.
+double lagrange_weight(std::span<const int> stencil, std::size_t which, int order) {
+  double weight = 1;
+  for (std::size_t i = 0; i < stencil.size(); ++i) {
+    if (i != which) weight *= static_cast<double>(order - stencil[i]) / (stencil[which] - stencil[i]);
+  }
+  return weight;
+}
+
+/// The mean of 1 - P over each interval, from (2l + 1) times the integral of P from zero to each edge.
+std::vector<double> interval_moments(int order, std::span<const double> edges,
+                                     std::span<const double> integrals) {
+  std::vector<double> moments(edges.size() - 1);
+  for (std::size_t i = 0; i < moments.size(); ++i) {
+    const double small_angle = 0.25 * order * (order + 1.0) * (edges[i] + edges[i + 1]);
+    // The difference loses its digits at small angles, where the first term is enough.
+    moments[i] = small_angle < 1e-4
+                     ? small_angle
+                     : 1 - (integrals[i + 1] - integrals[i]) / ((2 * order + 1) * (edges[i + 1] - edges[i]));
+  }
+  return moments;
+}
+
+}  // namespace
+
+GoudsmitSaunderson::GoudsmitSaunderson(double least_strength) {
+  const int highest = std::max(400, static_cast<int>(24 / std::sqrt(least_strength)));
+  for (int order = 1; orders_.empty() || orders_.back() < highest; order += 1 + order / 12) {
+    orders_.push_back(order);
+  }
+  edges_ = graded_points(0.2 / highest, kPi, 1.05, 64);
+  for (double& edge : edges_) edge = 2 * square(std::sin(edge / 2));
+
+  // The recurrence is for 1 - P, which keeps its digits at small angles.
+  std::vector<double> previous(edges_.size(), 0.0);
+  std::vector<double> current = edges_;
+  std::vector<double> integrals(edges_.size());
+  sums_.assign(orders_.size(), std::vector<double>(edges_.size()));
+  for (int order = 1; order <= orders_.back(); ++order) {
+    const double lift = (2 * order + 1.0) / (order + 1);
+    for (std::size_t i = 0; i < edges_.size(); ++i) {
+      const double next = lift * (edges_[i] + (1 - edges_[i]) * current[i]) - (lift - 1) * previous[i];
+      integrals[i] = next - previous[i];
+      previous[i] = std::exchange(current[i], next);
+    }
+    const std::size_t above = moments_.size();
+    if (order == orders_[above]) moments_.push_back(interval_moments(order, edges_, integrals));
+
+    const std::size_t first = std::min(above - std::min(above, kStencil / 2), orders_.size() - kStencil);
+    // The series fades out smoothly, as an abrupt end would ring.
+    const double taper = square(std::sin(kPi * std::max(0.5, static_cast<double>(order) / orders_.back())));
+    for (std::size_t k = 0; k < kStencil; ++k) {
+      const double weight =
+          taper / 2 * lagrange_weight(std::span(orders_).subspan(first, kStencil), k, order);
+      std::vector<double>& sum = sums_[first + k];
+      for (std::size_t i = 0; i < sum.size(); ++i) sum[i] += weight * integrals[i];
+    }
+  }
+}
+
+QuantileTable GoudsmitSaunderson::quantiles(std::span<const double> transport_shares, double strength) const {
+  const double scale = strength / std::reduce(transport_shares.begin(), transport_shares.end());
+  std::vector<double> collisions(transport_shares.size());
+  std::vector<double> single_tail(edges_.size());
+  for (std::size_t i = collisions.size(); i-- > 0;) {
+    collisions[i] = scale * transport_shares[i] * 2 / (edges_[i] + edges_[i + 1]);
+    single_tail[i] = single_tail[i + 1] + collisions[i];
+  }
+  const double unscattered = std::exp(-single_tail.front());
+
+  std::vector<double> tail(edges_.size());
+  for (std::size_t i = 0; i < tail.size(); ++i) tail[i] = (1 - unscattered) * (1 - edges_[i] / 2);
+  for (std::size_t k = 0; k < orders_.size(); ++k) {
+    const double exponent =
+        std::transform_reduce(collisions.begin(), collisions.end(), moments_[k].begin(), 0.0);
+    const double coefficient = std::exp(-exponent) - unscattered;
+    for (std::size_t i = 0; i < tail.size(); ++i) tail[i] -= coefficient * sums_[k][i];
+  }
+  // Far out, one collision does it all, and the series is lost in rounding.
+  for (std::size_t i = 0; i < tail.size(); ++i) {
+    if (edges_[i] > 400 * strength) tail[i] = single_tail[i];
+  }
+
+  QuantileTable table = QuantileTable::from_tail(edges_, tail);
+  table.scale(-std::expm1(-strength) / table.mean([](double x) { return x; }));
+  return table;
+}
+
+}  // namespace voxgray

@@ -1,0 +1,98 @@
+#include "physics/photon_tables.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+
+#include "physics/composition.hpp"
+#include "physics/photon_distributions.hpp"
+
+namespace voxgray {
+namespace {
+
+/// Appends a table for each node of the grid; those above the largest energy stay empty.
+template <class Grid, class Build>
+void append_tables(std::vector<QuantileTable>& tables, double max_energy, Build build) {
+  for (int node = 0; node < Grid::kNodes; ++node) {
+    tables.push_back(node < Grid::nodes_up_to(max_energy) ? build(Grid::energy(node)) : QuantileTable{});
+  }
+}
+
+}  // namespace
+
+PhotonTables::PhotonTables(std::span<const Material> materials, double cutoff, double max_energy)
+    : cutoff_(cutoff) {
+  for (std::size_t index = 0; index < materials.size(); ++index) {
+    add_distributions(materials[index], max_energy);
+    for (const Constituent& part : materials[index].constituents) add_shells(part);
+    first_shells_.push_back(static_cast<int>(shells_.size()));
+    add_cross_sections(materials[index], static_cast<int>(index), max_energy);
+  }
+}
+
+void PhotonTables::add_distributions(const Material& material, double max_energy) {
+  const PhotonScattering scattering(material);
+  append_tables<AngleGrid>(angles_, max_energy, [&](double energy) { return scattering.compton(energy); });
+  append_tables<AngleGrid>(angles_, max_energy, [&](double energy) { return scattering.rayleigh(energy); });
+  append_tables<AngleGrid>(angles_, max_energy, photoelectron_quantiles);
+  append_tables<CoarseGrid>(pair_shares_, max_energy,
+                            [&](double energy) { return pair_quantiles(material, energy); });
+}
+
+void PhotonTables::add_shells(const Constituent& part) {
+  const std::vector<InnerShell>& inner = element(part.atomic_number).inner_shells;
+  const auto followed = static_cast<int>(
+      std::ranges::count_if(inner, [&](const InnerShell& shell) { return shell.binding_energy > cutoff_; }));
+  const auto first = static_cast<int>(shells_.size());
+  const auto vacancy = [&](int shell) { return shell >= 0 && shell < followed ? first + shell : kNoShell; };
+  for (const InnerShell& shell : std::span(inner).first(followed)) {
+    const auto begin = static_cast<int>(transitions_.size());
+    for (const Transition& transition : shell.transitions) {
+      transitions_.push_back({static_cast<float>(transition.probability),
+                              static_cast<float>(transition.energy), vacancy(transition.first_vacancy),
+                              vacancy(transition.second_vacancy), transition.radiative});
+    }
+    shells_.push_back(
+        {static_cast<float>(shell.binding_energy), begin, static_cast<int>(transitions_.size())});
+    for (int node = 0; node < PhotonGrid::kNodes; ++node) {
+      shell_cross_sections_.push_back(
+          static_cast<float>(part.mass_fraction * shell.photoelectric(PhotonGrid::energy(node))));
+    }
+  }
+}
+
+void PhotonTables::add_cross_sections(const Material& material, int index, double max_energy) {
+  // The Compton electron's mean share comes from the tables that transport samples, so that the two agree.
+  std::vector<double> compton_shares(AngleGrid::kNodes + 1);
+  for (int node = 0; node < AngleGrid::nodes_up_to(max_energy); ++node) {
+    const double kappa = AngleGrid::energy(node) / kElectronMass;
+    compton_shares[node] = angles_[index * PhotonView::kTabulatedAngles * AngleGrid::kNodes + node].mean(
+        [&](double x) { return kappa * x / (1 + kappa * x); });
+  }
+  for (int node = 0; node < PhotonGrid::kNodes; ++node) {
+    const double energy = PhotonGrid::energy(node);
+    const auto sum = [&](Curve Element::* curve) {
+      return sum_by_mass(material, [&](const Element& atom) { return (atom.*curve)(energy); });
+    };
+    const double compton = sum(&Element::incoherent);
+    const double scattering = compton + sum(&Element::coherent);
+    const double photoelectric = sum(&Element::photoelectric);
+    // No interval that reaches below the threshold may make pairs.
+    const bool pairs = node > 0 && PhotonGrid::energy(node - 1) > 2 * kElectronMass;
+    const double total = scattering + photoelectric + (pairs ? sum(&Element::pair) : 0);
+    cross_sections_.push_back({static_cast<float>(compton), static_cast<float>(scattering),
+                               static_cast<float>(scattering + photoelectric), static_cast<float>(total)});
+
+    const GridPoint coarse = AngleGrid::locate(static_cast<float>(energy));
+    const double compton_share = std::lerp(compton_shares[coarse.node], compton_shares[coarse.node + 1],
+                                           static_cast<double>(coarse.fraction));
+    double transfer = energy * (compton * compton_share + photoelectric);
+    for (int shell = first_shells_[index]; shell < first_shells_[index + 1]; ++shell) {
+      transfer -= static_cast<double>(shells_[shell].binding_energy *
+                                      shell_cross_sections_[shell * PhotonGrid::kNodes + node]);
+    }
+    energy_transfers_.push_back(static_cast<float>(transfer));
+  }
+}
+
+}  // namespace voxgray

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "physics/material.hpp"
+#include "physics/photon_view.hpp"
+
+namespace voxgray {
+
+/// Builds and owns what photons need in each material, from EPDL97 and EADL.
+class PhotonTables {
+ public:
+  PhotonTables(std::span<const Material> materials, double cutoff, double max_energy);
+
+  /// `place` takes a vector and returns where the back end keeps its elements.
+  template <class Place>
+  [[nodiscard]] PhotonView view(Place&& place) const {
+    return {place(cross_sections_),       place(energy_transfers_), place(angles_),
+            place(pair_shares_),          place(first_shells_),     place(shells_),
+            place(shell_cross_sections_), place(transitions_),      static_cast<float>(cutoff_)};
+  }
+  [[nodiscard]] PhotonView view() const {
+    return view([](const auto& elements) { return elements.data(); });
+  }
+
+  [[nodiscard]] bool has_shells(int material) const {
+    return first_shells_[material + 1] > first_shells_[material];
+  }
+
+ private:
+  void add_distributions(const Material& material, double max_energy);
+  void add_shells(const Constituent& part);
+  void add_cross_sections(const Material& material, int index, double max_energy);
+
+  double cutoff_;
+  std::vector<PhotonCrossSections> cross_sections_;
+  std::vector<float> energy_transfers_;
+  std::vector<QuantileTable> angles_, pair_shares_;
+  std::vector<int> first_shells_{0};
+  std::vector<Shell> shells_;
+  std::vector<float> shell_cross_sections_;
+  std::vector<ShellTransition> transitions_;
+};
+
+}  // namespace voxgray
