@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "tally/fixed_point.hpp"
+
+namespace voxgray {
+
+/// Everything that a run has scored, in units of an EnergyScale.
+struct DoseTally {
+  std::vector<VoxelSums> voxels;
+  WideSum emitted, escaped;
+  std::uint64_t histories = 0;
+
+  [[nodiscard]] WideSum deposited() const;
+
+  bool operator==(const DoseTally&) const = default;
+};
+
+/// The standard error of the mean over the histories, divided by the mean; 1 where it cannot be estimated.
+double relative_uncertainty(const VoxelSums& sums, std::uint64_t histories);
+
+}  // namespace voxgray
