@@ -8,6 +8,9 @@ namespace voxgray {
 
 enum class VarianceReduction : std::uint8_t { kAuto, kOff };
 
+/// The track-length estimator takes electrons as absorbed on the spot if their range is at most this.
+inline constexpr double kKermaRangeInVoxels = 0.05;
+
 /// The transport settings in force: the user's, and defaults for the rest.
 struct TransportSettings {
   double electron_cutoff = 0;            // in the bulk

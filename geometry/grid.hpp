@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 #include "core/vec3.hpp"
@@ -28,6 +29,7 @@ struct Grid {
   [[nodiscard]] Vec3d min_corner() const { return origin - 0.5 * spacing; }
   [[nodiscard]] Vec3d max_corner() const { return min_corner() + vector_cast<double>(size) * spacing; }
   [[nodiscard]] double voxel_volume() const { return spacing.x * spacing.y * spacing.z; }  // mm³
+  [[nodiscard]] double finest_spacing() const { return std::min({spacing.x, spacing.y, spacing.z}); }
 
   bool operator==(const Grid&) const = default;
 };

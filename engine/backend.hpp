@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "tally/dose_tally.hpp"
+
+namespace voxgray {
+
+struct HistoryRange {
+  std::uint64_t first = 0;
+  std::uint64_t count = 0;
+};
+
+/// Runs histories of one Model, which must outlive it. The tally does not depend on how they are split into
+/// ranges, nor on the order of those.
+class Backend {
+ public:
+  Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  /// Returns when the range, of at most SquareTerm::kMaxHistories, is in the tally. Throws RunFault.
+  virtual void run(HistoryRange range) = 0;
+
+  /// Of the bordered grid. Valid until the next call to this back end.
+  virtual const DoseTally& tally() = 0;
+
+  /// A number of histories that keeps all threads busy.
+  [[nodiscard]] virtual std::uint64_t first_batch() const = 0;
+
+  [[nodiscard]] virtual std::size_t bytes_held() const = 0;
+};
+
+/// Throws RunFault if any Fault bit is set.
+void check_faults(std::uint32_t faults, HistoryRange range);
+
+}  // namespace voxgray

@@ -1,0 +1,103 @@
+#include "engine/cpu/cpu_backend.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <vector>
+
+#include "engine/transport/run_history.hpp"
+#include "tally/history_buffer.hpp"
+
+namespace voxgray {
+namespace {
+
+/// What a thread has to report besides its deposits.
+struct Ledger {
+  WideSum emitted, escaped;
+  std::uint32_t faults = 0;
+};
+
+class Worker {
+ public:
+  Worker(const TransportView& view, std::span<VoxelSums> sums) : view_(view), buffer_(sums) {}
+
+  void run(std::uint64_t number) {
+    History history;
+    ledger_.emitted += {units(begin_history(view_, history, number, *this)), 0};
+    run_history(view_, history, *this);
+    ledger_.escaped += {units(history.escaped), 0};
+    if (!buffer_.flush()) fail(kTallyOverflow);
+  }
+  [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+
+  void deposit(std::uint32_t voxel, float energy) { buffer_.add(voxel, units(energy)); }
+  void push(const Particle& particle) { stack_.push_back(particle); }
+  bool pop(Particle& particle) {
+    if (stack_.empty()) return false;
+    particle = stack_.back();
+    stack_.pop_back();
+    return true;
+  }
+  void fail(Fault fault) { ledger_.faults |= fault; }
+
+ private:
+  std::uint32_t units(float energy) {
+    if (view_.scale.holds(energy)) return view_.scale.units(energy);
+    fail(kBadDeposit);
+    return 0;
+  }
+
+  TransportView view_;
+  HistoryBuffer buffer_;
+  std::vector<Particle> stack_;
+  Ledger ledger_;
+};
+
+class CpuBackend final : public Backend {
+ public:
+  CpuBackend(const Model& model, int threads) : view_(model.view()), threads_(threads) {
+    tally_.voxels.resize(view_.grid.voxel_count);
+  }
+
+  void run(HistoryRange range) override {
+    std::atomic<std::uint64_t> taken = 0;
+    const auto work = [&] {
+      Worker worker(view_, tally_.voxels);
+      for (std::uint64_t start = 0; (start = taken.fetch_add(kChunk)) < range.count;) {
+        const std::uint64_t end = std::min(start + kChunk, range.count);
+        for (std::uint64_t i = start; i < end && worker.ledger().faults == 0; ++i)
+          worker.run(range.first + i);
+      }
+      return worker.ledger();
+    };
+    std::vector<std::future<Ledger>> workers;
+    workers.reserve(threads_);
+    for (int thread = 0; thread < threads_; ++thread) workers.push_back(std::async(std::launch::async, work));
+    for (std::future<Ledger>& worker : workers) {
+      const Ledger ledger = worker.get();
+      check_faults(ledger.faults, range);
+      tally_.emitted += ledger.emitted;
+      tally_.escaped += ledger.escaped;
+    }
+    tally_.histories += range.count;
+  }
+
+  const DoseTally& tally() override { return tally_; }
+  [[nodiscard]] std::uint64_t first_batch() const override { return 4 * kChunk * threads_; }
+  [[nodiscard]] std::size_t bytes_held() const override { return tally_.voxels.size() * sizeof(VoxelSums); }
+
+ private:
+  static constexpr std::uint64_t kChunk = 32;
+
+  TransportView view_;
+  int threads_;
+  DoseTally tally_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cpu_backend(const Model& model, int threads) {
+  return std::make_unique<CpuBackend>(model, threads);
+}
+
+}  // namespace voxgray

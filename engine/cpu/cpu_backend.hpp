@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/backend.hpp"
+#include "engine/model.hpp"
+
+namespace voxgray {
+
+std::unique_ptr<Backend> make_cpu_backend(const Model& model, int threads);
+
+}  // namespace voxgray

@@ -1,0 +1,178 @@
+#include <algorithm>
+#include <cstdlib>
+#include <span>
+#include <vector>
+
+#include "engine/cuda/device_array.cuh"
+#include "engine/cuda/transport_kernel.cuh"
+#include "tally/warp_buffer.cuh"
+
+namespace voxgray {
+namespace {
+
+__global__ void fold_kernel(LaunchTally tally, VoxelSums* sums, std::uint32_t voxel_count) {
+  const std::uint32_t voxel = blockIdx.x * blockDim.x + threadIdx.x;
+  if (voxel < voxel_count) tally.fold(voxel, sums[voxel]);
+}
+
+class CudaBackend final : public Backend {
+ public:
+  CudaBackend(const Model& model, LaunchShape shape, TransportKernel kernel)
+      : kernel_(kernel), shape_(shape) {
+    view_ = model.view([&]<class T>(const std::vector<T>& elements) {
+      tables_.emplace_back(std::as_bytes(std::span(elements)));
+      return reinterpret_cast<const T*>(tables_.back().data());
+    });
+    pairs_ = DeviceArray<Atomic64>(2 * std::size_t{view_.grid.voxel_count});
+    small_squares_ = DeviceArray<Atomic64>(view_.grid.voxel_count);
+    sums_ = DeviceArray<VoxelSums>(view_.grid.voxel_count);
+    complete_shape();
+    allocate_thread_memory();
+    check_cuda(cudaDeviceSynchronize(), "set up the run");
+  }
+
+  void run(HistoryRange range) override {
+    LaunchStatus status = launch(range);
+    while (status.tally.spill_needed > 0 || status.stack_needed > 0) {
+      shape_.spill_entries = std::max(shape_.spill_entries, 2 * status.tally.spill_needed);
+      shape_.stack_entries = std::max(shape_.stack_entries, 2 * status.stack_needed);
+      allocate_thread_memory();
+      pairs_.clear();
+      small_squares_.clear();
+      status = launch(range);
+    }
+    check_faults(status.tally.faults, range);
+
+    constexpr std::uint32_t kFoldThreads = 256;
+    const std::uint32_t voxels = view_.grid.voxel_count;
+    fold_kernel<<<(voxels + kFoldThreads - 1) / kFoldThreads, kFoldThreads>>>(launch_tally(), sums_.data(),
+                                                                              voxels);
+    check_cuda(cudaGetLastError(), "start adding up the tally");
+    check_cuda(cudaDeviceSynchronize(), "add up the tally");
+    tally_.emitted += {status.emitted, 0};
+    tally_.escaped += {status.escaped, 0};
+    tally_.histories += range.count;
+  }
+
+  const DoseTally& tally() override {
+    tally_.voxels.resize(sums_.size());
+    sums_.copy_to(tally_.voxels.data());
+    return tally_;
+  }
+
+  [[nodiscard]] std::uint64_t first_batch() const override { return 4 * thread_count(); }
+
+  [[nodiscard]] std::size_t bytes_held() const override {
+    std::size_t bytes =
+        pairs_.bytes() + small_squares_.bytes() + sums_.bytes() + spill_.bytes() + stacks_.bytes();
+    for (const DeviceArray<std::byte>& table : tables_) bytes += table.bytes();
+    return bytes;
+  }
+
+ private:
+  [[nodiscard]] std::size_t thread_count() const {
+    return static_cast<std::size_t>(shape_.blocks) * static_cast<std::size_t>(shape_.threads_per_block);
+  }
+  [[nodiscard]] std::size_t shared_bytes() const {
+    return kernel_.shared_bytes_per_warp * static_cast<std::size_t>(shape_.threads_per_block / kWarpSize);
+  }
+  [[nodiscard]] LaunchTally launch_tally() const {
+    return {pairs_.data(), small_squares_.data(), spill_.data(), shape_.spill_entries,
+            &status_.data()->tally};
+  }
+
+  void complete_shape() {
+    if (shape_.threads_per_block == 0) shape_.threads_per_block = kernel_.max_threads;
+    if (shape_.threads_per_block % kWarpSize != 0) throw RunFault("a block must consist of whole warps");
+    check_cuda(cudaFuncSetAttribute(kernel_.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                    static_cast<int>(shared_bytes())),
+               "reserve shared memory");
+    if (shape_.blocks > 0) return;
+    int multiprocessors = 0;
+    int resident = 0;
+    check_cuda(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0),
+               "describe itself");
+    check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel_.function,
+                                                             shape_.threads_per_block, shared_bytes()),
+               "fit the transport kernel");
+    shape_.blocks = multiprocessors * resident;
+  }
+
+  /// Very long histories get fewer threads if the memory does not hold all of them.
+  void allocate_thread_memory() {
+    spill_ = {};
+    stacks_ = {};
+    std::size_t free_bytes = 0;
+    std::size_t total_bytes = 0;
+    check_cuda(cudaMemGetInfo(&free_bytes, &total_bytes), "report its memory");
+    const std::size_t bytes_per_thread =
+        shape_.spill_entries * sizeof(Deposit) + shape_.stack_entries * sizeof(StackedParticle);
+    const auto too_many = [&] {
+      return thread_count() * bytes_per_thread > free_bytes / 2 ||
+             thread_count() * shape_.stack_entries > UINT32_MAX;
+    };
+    while (shape_.blocks > 1 && too_many()) shape_.blocks /= 2;
+    spill_ = DeviceArray<Deposit>(thread_count() * shape_.spill_entries);
+    stacks_ = DeviceArray<StackedParticle>(thread_count() * shape_.stack_entries);
+  }
+
+  LaunchStatus launch(HistoryRange range) {
+    status_.clear();
+    // Small enough for the warps to finish together.
+    const std::uint64_t chunk =
+        std::clamp<std::uint64_t>(range.count / (2 * thread_count()), kWarpSize, 1024);
+    Launch arguments{view_,
+                     launch_tally(),
+                     stacks_.data(),
+                     shape_.stack_entries,
+                     status_.data(),
+                     range.first,
+                     static_cast<std::uint32_t>(range.count),
+                     static_cast<std::uint32_t>(chunk),
+                     {2, 2, 2, 2}};
+    if (const char* text = std::getenv("SCHED"))
+      sscanf(text, "%d,%d,%d,%d", arguments.tune, arguments.tune + 1, arguments.tune + 2, arguments.tune + 3);
+    kernel_.function<<<shape_.blocks, shape_.threads_per_block, shared_bytes()>>>(arguments);
+    check_cuda(cudaGetLastError(), "start the transport kernel");
+    LaunchStatus status{};
+    status_.copy_to(&status);
+    return status;
+  }
+
+  TransportKernel kernel_;
+  LaunchShape shape_;
+  std::vector<DeviceArray<std::byte>> tables_;
+  TransportView view_{};
+  DeviceArray<Atomic64> pairs_, small_squares_;
+  DeviceArray<VoxelSums> sums_;
+  DeviceArray<Deposit> spill_;
+  DeviceArray<StackedParticle> stacks_;
+  DeviceArray<LaunchStatus> status_{1};
+  DoseTally tally_;
+};
+
+}  // namespace
+
+GpuSearch find_gpu() {
+  cudaDeviceProp properties{};
+  cudaError_t status = cudaGetDeviceProperties(&properties, 0);
+  if (status == cudaErrorInsufficientDriver) {
+    return {false,
+            "no NVIDIA driver for CUDA " + std::to_string(CUDART_VERSION / 1000) + " or newer was found"};
+  }
+  // This also fails if the program holds no code for the card, or the card is taken.
+  cudaFuncAttributes attributes{};
+  if (status == cudaSuccess) status = cudaFuncGetAttributes(&attributes, fold_kernel);
+  if (status != cudaSuccess) return {false, cudaGetErrorString(status)};
+  return {true, properties.name};
+}
+
+std::unique_ptr<Backend> make_cuda_backend(const Model& model, LaunchShape shape, TransportKernel kernel) {
+  return std::make_unique<CudaBackend>(model, shape, kernel);
+}
+
+std::unique_ptr<Backend> make_cuda_backend(const Model& model, LaunchShape shape) {
+  return make_cuda_backend(model, shape, transport_kernel_with<WarpBuffer>());
+}
+
+}  // namespace voxgray

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "engine/backend.hpp"
+#include "engine/model.hpp"
+
+namespace voxgray {
+
+struct GpuSearch {
+  bool usable = false;
+  std::string text;  // the card's name, or why there is none to use
+};
+
+/// Looks at the first visible card.
+GpuSearch find_gpu();
+
+/// None of it changes a result.
+struct LaunchShape {
+  int blocks = 0;             // 0 fills the card
+  int threads_per_block = 0;  // whole warps; 0 is the most that the kernel allows
+  /// For each thread, to begin with. A launch that needs more is discarded and run again with more.
+  std::uint32_t spill_entries = 256;
+  std::uint32_t stack_entries = 32;
+};
+
+std::unique_ptr<Backend> make_cuda_backend(const Model& model, LaunchShape shape = {});
+
+}  // namespace voxgray

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "core/errors.hpp"
+
+namespace voxgray {
+
+inline void check_cuda(cudaError_t status, const std::string& action) {
+  if (status != cudaSuccess)
+    throw RunFault("the GPU failed to " + action + ": " + cudaGetErrorString(status));
+}
+
+/// Owns elements in GPU memory, which start as zero bytes.
+template <class T>
+class DeviceArray {
+ public:
+  DeviceArray() = default;
+
+  explicit DeviceArray(std::size_t size) : size_(size) {
+    T* elements = nullptr;
+    check_cuda(cudaMalloc(&elements, bytes()), "allocate " + std::to_string((bytes() >> 20) + 1) + " MiB");
+    elements_.reset(elements);
+    clear();
+  }
+
+  explicit DeviceArray(std::span<const T> host) : DeviceArray(host.size()) {
+    check_cuda(cudaMemcpy(data(), host.data(), bytes(), cudaMemcpyHostToDevice), "take in a table");
+  }
+
+  [[nodiscard]] T* data() const { return elements_.get(); }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::size_t bytes() const { return size_ * sizeof(T); }
+
+  void clear() { check_cuda(cudaMemsetAsync(data(), 0, bytes()), "clear memory"); }
+
+  /// Waits for the launches before it, and reports their errors.
+  void copy_to(T* host) const {
+    check_cuda(cudaMemcpy(host, data(), bytes(), cudaMemcpyDeviceToHost), "finish its work");
+  }
+
+ private:
+  struct Free {
+    // Freeing fails only after an error that has been thrown already.
+    void operator()(T* elements) const { static_cast<void>(cudaFree(elements)); }
+  };
+
+  std::size_t size_ = 0;
+  std::unique_ptr<T, Free> elements_;
+};
+
+}  // namespace voxgray

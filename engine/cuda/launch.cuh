@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "engine/cuda/cuda_backend.hpp"
+#include "engine/transport/transport_view.hpp"
+#include "tally/launch_tally.cuh"
+
+namespace voxgray {
+
+/// A Particle in one memory sector. Its kind and origin are in the signs of numbers that are never negative.
+struct alignas(32) StackedParticle {
+  float4 position_and_energy;
+  float4 direction_and_weight;
+};
+
+/// What the threads of a launch share, and the host reads afterwards.
+struct LaunchStatus {
+  TallyStatus tally;
+  std::uint32_t stack_needed;  // entries a thread, if a stack was too small; the launch is then void
+  std::uint32_t histories_taken;
+  Atomic64 emitted, escaped;
+};
+
+/// The transport kernel's argument.
+struct Launch {
+  TransportView view;
+  LaunchTally tally;
+  StackedParticle* stacks;  // [depth][thread]
+  std::uint32_t stack_capacity;
+  LaunchStatus* status;
+  std::uint64_t first_history;
+  std::uint32_t history_count;
+  std::uint32_t chunk;  // histories that a warp takes at a time
+  int tune[8];
+};
+
+/// One instance of the transport kernel.
+struct TransportKernel {
+  void (*function)(Launch);
+  int max_threads;
+  std::size_t shared_bytes_per_warp;
+};
+
+/// For benchmarks, which bring kernels with other tallies or with counters.
+std::unique_ptr<Backend> make_cuda_backend(const Model& model, LaunchShape shape, TransportKernel kernel);
+
+}  // namespace voxgray

@@ -1,0 +1,14 @@
+#include "core/errors.hpp"
+#include "engine/cuda/cuda_backend.hpp"
+
+namespace voxgray {
+
+GpuSearch find_gpu() {
+  return {false, "this program was built without a CUDA toolkit"};
+}
+
+std::unique_ptr<Backend> make_cuda_backend(const Model& /*model*/, LaunchShape /*shape*/) {
+  throw InputError(find_gpu().text);
+}
+
+}  // namespace voxgray

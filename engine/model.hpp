@@ -1,0 +1,49 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/majorant_table.hpp"
+#include "engine/problem.hpp"
+#include "engine/settings.hpp"
+#include "engine/sources/source_tables.hpp"
+#include "engine/transport/transport_view.hpp"
+#include "engine/voxel_map.hpp"
+#include "physics/charged_tables.hpp"
+#include "physics/photon_tables.hpp"
+
+namespace voxgray {
+
+/// A problem turned into the tables that transport reads.
+class Model {
+ public:
+  Model(const Problem& problem, const TransportSettings& settings);
+
+  /// `place` takes a vector and returns where the back end keeps its elements.
+  template <class Place>
+  [[nodiscard]] TransportView view(Place&& place) const {
+    TransportView view = constants_;
+    view.voxels = place(map_.voxels);
+    view.types = place(types_);
+    view.majorants = majorants_.view(place);
+    view.photons = photons_.view(place);
+    view.charged = charged_.view(place);
+    view.sources = sources_.view(place);
+    return view;
+  }
+  [[nodiscard]] TransportView view() const {
+    return view([](const auto& elements) { return elements.data(); });
+  }
+
+ private:
+  Model(const Problem& problem, const TransportSettings& settings, double max_energy, int step_levels);
+
+  VoxelMap map_;
+  PhotonTables photons_;
+  ChargedTables charged_;
+  MajorantTable majorants_;
+  SourceTables sources_;
+  std::vector<VoxelType> types_;
+  TransportView constants_{};
+};
+
+}  // namespace voxgray

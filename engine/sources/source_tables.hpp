@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/problem.hpp"
+#include "engine/sources/source_view.hpp"
+
+namespace voxgray {
+
+/// Reduces the sources to flat tables, and owns those.
+class SourceTables {
+ public:
+  SourceTables(std::span<const Source> sources, const Grid& grid);
+
+  /// `place` takes a vector and returns where the back end keeps its elements.
+  template <class Place>
+  [[nodiscard]] SourceView view(Place&& place) const {
+    return {place(emitters_), place(bins_), static_cast<std::uint32_t>(bins_.size())};
+  }
+  [[nodiscard]] SourceView view() const {
+    return view([](const auto& elements) { return elements.data(); });
+  }
+
+ private:
+  std::vector<Emitter> emitters_;
+  std::vector<SourceBin> bins_;
+};
+
+/// Whether any of a million trial particles enters the grid.
+bool reaches_grid(const Source& source, const Grid& grid);
+
+double mean_energy(const Spectrum& spectrum);
+
+/// The most energy that one history brings, and so the most that any of its particles has.
+double max_history_energy(std::span<const Source> sources);
+
+}  // namespace voxgray

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cmath>
+
+#include "core/direction.hpp"
+#include "engine/transport/history.hpp"
+
+/// Class II condensed history with a random hinge (Fernández-Varea et al. 1993), in the form of DPM (Sempau
+/// et al. 2000): a step is a budget of transport mean free paths, spent at each voxel's own rate, and the
+/// whole deflection takes place at a uniform point along it. Faces and hard collisions do not end a step.
+namespace voxgray {
+
+/// The budget of a last flight, which has no hinge.
+inline constexpr float kEndlessBudget = 1e20f;
+
+/// Deflects the particle and begins the next step. Below the cutoff the rest of the track is one straight
+/// flight over the true range, which keeps the fluence right. Its direction is either kept or made isotropic,
+/// so that the flow of energy is right too.
+HOST_DEVICE void hinge(const TransportView& view, History& particle, const VoxelType& type,
+                       const SlowingDown& slowing, std::uint32_t angle_word, std::uint32_t shared_word) {
+  const bool first = particle.step < 0;
+  float one_minus_cos = 0;
+  if (particle.energy < type.electron_cutoff) {
+    const float owed = first ? 0.0f : view.charged.step_budget(particle.step) - particle.after_hinge;
+    const float kept = slowing.forward_share() * std::exp(-owed);
+    one_minus_cos = 2 * larger(uniform(angle_word) - kept, 0.0f) / (1.0f - kept);
+    particle.to_hinge = kEndlessBudget;
+  } else {
+    if (!first) {
+      one_minus_cos = view.charged.sample_deflection(type.material, particle.kind, particle.step, angle_word);
+    }
+    const int level = first ? ~particle.step : particle.step / CoarseGrid::kNodes - 1;
+    particle.step = ChargedView::step_at(level > 0 ? level : 0, particle.energy);
+    const float budget = view.charged.step_budget(particle.step);
+    const float before = uniform_low(shared_word) * budget;
+    particle.to_hinge = particle.after_hinge + before;
+    particle.after_hinge = budget - before;
+  }
+  particle.direction = deflected(particle.direction, one_minus_cos, uniform_high(shared_word));
+}
+
+/// Leaves the kinetic energy in the running deposit, which the caller then scores.
+HOST_DEVICE void come_to_rest(History& particle) {
+  particle.deposit += particle.energy;
+  particle.next = particle.kind == ParticleKind::kPositron ? Event::kAnnihilationAtRest : Event::kParticleEnd;
+}
+
+template <class Sink>
+HOST_DEVICE void score_deposit(History& particle, Sink& sink) {
+  if (particle.deposit != 0) sink.deposit(particle.voxel, particle.weight * particle.deposit);
+  particle.deposit = 0;
+}
+
+/// The hinge if one is due, then a straight segment to the next hinge, face or hard collision, or to rest.
+template <class Sink>
+HOST_DEVICE void charged_flight(const TransportView& view, History& particle, Sink& sink) {
+  const RandomBlock words = particle.stream.next(view.seed);
+  const VoxelType type = view.type(particle.type_number);
+  const SlowingDown slowing = view.charged.slowing_down(type.medium, particle.kind, particle.energy);
+  if (particle.to_hinge <= 0) hinge(view, particle, type, slowing, words.a, words.b);
+  const bool last_flight = particle.to_hinge > 0.5f * kEndlessBudget;
+
+  const Vec3 velocity = particle.direction * view.grid.inverse_spacing;
+  const Face face = next_face(particle.position, velocity);
+  const float to_face = face.distance * type.mass_per_mm;
+  const float to_rest = slowing.range();
+  const float to_hinge = last_flight ? to_rest : slowing.path_for_scattering(particle.to_hinge);
+  float path = smaller(to_face, smaller(to_hinge, to_rest));
+  const float collision_rate = slowing.mean_collision_rate(path);
+  const float free_paths = exponential(words.c);
+  const bool collides = free_paths < collision_rate * path;
+  if (collides) path = smaller(free_paths / collision_rate, path);
+
+  const float variance = last_flight ? 0.0f : slowing.rates().straggling * path;
+  const float jump = straggling_jump(particle.energy, type.electron_cutoff);
+  const float loss =
+      path >= to_rest ? particle.energy
+                      : clamped(slowing.mean_loss(path) + sample_straggling(variance, jump, uniform(words.d)),
+                                0.0f, particle.energy);
+  particle.energy -= loss;
+  particle.deposit += loss;
+  particle.to_hinge = path >= to_hinge ? 0.0f : particle.to_hinge - slowing.scattering_along(path);
+  particle.position = particle.position + (path / type.mass_per_mm) * velocity;
+
+  bool crosses = !collides && path >= to_face;
+  bool rests =
+      !(particle.energy >= static_cast<float>(kMinEnergy)) || particle.stream.blocks_drawn >= kMaxBlocks ||
+      (particle.kind == ParticleKind::kElectron && view.stays(type, particle.position, particle.energy));
+  std::uint32_t voxel = particle.voxel;
+  if (crosses && !rests) {
+    view.grid.cross(face.axis, velocity, voxel, particle.position);
+    particle.type_number = view.type_number(voxel);
+    // No electrons come back from a voxel that scores kerma. In equilibrium they would equal those that go
+    // in.
+    rests = view.track_length && particle.type_number >= view.first_kerma_type;
+  }
+  if (rests) come_to_rest(particle);
+  if (crosses || rests) score_deposit(particle, sink);
+  if (rests) return;
+  particle.voxel = voxel;
+  if (collides) particle.next = Event::kHardCollision;
+  if (particle.type_number == kOutside) escape(particle);
+}
+
+}  // namespace voxgray

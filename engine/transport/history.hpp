@@ -1,0 +1,114 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "core/fault.hpp"
+#include "core/random.hpp"
+#include "engine/transport/particle.hpp"
+#include "engine/transport/transport_view.hpp"
+
+/// A history is a state machine. A back end calls the function for its next event until it has ended; the GPU
+/// lets it wait until enough lanes of the warp need the same one. The events take a sink, which has
+///
+///   void deposit(std::uint32_t voxel, float weighted_energy);
+///   void push(const Particle&);  bool pop(Particle&);  // a stack
+///   void fail(Fault);
+namespace voxgray {
+
+enum class Event : std::uint8_t {
+  kHistoryEnd,
+  kPhotonFlight,
+  kChargedFlight,
+  kHardCollision,  // this one and the next three are rare
+  kAnnihilationAtRest,
+  kPairProduction,
+  kShellAbsorption,
+  kParticleEnd,
+};
+
+struct History {
+  HistoryStream stream;
+  float escaped = 0;
+  Event next = Event::kHistoryEnd;
+
+  // The particle being followed.
+  ParticleKind kind = ParticleKind::kPhoton;
+  Vec3 position;  // of a photon in the grid; of a charged particle in its voxel
+  Vec3 direction;
+  float energy = 0;
+  float weight = 0;
+
+  // Of a charged particle only.
+  std::uint32_t voxel = 0;
+  std::uint32_t type_number = 0;
+  float deposit = 0;      // in this voxel, not yet scored
+  int step = 0;           // whose hinge comes next; before the first step, the complement of its level
+  float to_hinge = 0;     // in transport mean free paths
+  float after_hinge = 0;  // the rest of that step
+};
+
+HOST_DEVICE void follow(const TransportView& view, History& history, const Particle& particle) {
+  history.kind = particle.kind;
+  history.position = particle.position;
+  history.direction = particle.direction;
+  history.energy = particle.energy;
+  history.weight = particle.weight;
+  history.next = Event::kPhotonFlight;
+  if (particle.kind == ParticleKind::kPhoton) return;
+  history.next = Event::kChargedFlight;
+  history.position = particle.position - floored(particle.position);
+  history.voxel = view.grid.voxel_at(particle.position);
+  history.type_number = view.type_number(history.voxel);
+  history.deposit = 0;
+  history.step = ~(particle.from_source ? view.first_step_level : 0);
+  history.to_hinge = 0;
+  history.after_hinge = 0;
+}
+
+/// Returns the energy emitted.
+template <class Sink>
+HOST_DEVICE float begin_history(const TransportView& view, History& history, std::uint64_t number,
+                                Sink& sink) {
+  history.stream = {number};
+  history.escaped = 0;
+  history.next = Event::kHistoryEnd;
+  float emitted = 0;
+  view.sources.sample(history.stream, view.seed, [&](Particle particle) {
+    const float energy = particle.weight * carried_energy(particle.kind, particle.energy);
+    emitted += energy;
+    if (!enter_grid(view.grid, particle)) {
+      history.escaped += energy;
+    } else if (history.next == Event::kHistoryEnd) {
+      follow(view, history, particle);
+    } else {
+      sink.push(particle);
+    }
+  });
+  return emitted;
+}
+
+/// No real history draws nearly this many random blocks.
+inline constexpr std::uint32_t kMaxBlocks = 1U << 24;
+
+/// Takes the next particle off the stack, if the last one was sound to the end.
+template <class Sink>
+HOST_DEVICE void end_particle(const TransportView& view, History& history, Sink& sink) {
+  const bool sound = std::abs(dot(history.direction, history.direction) - 1.0f) < 1e-2f &&
+                     std::isfinite(history.position.x + history.position.y + history.position.z) &&
+                     history.stream.blocks_drawn < kMaxBlocks;
+  if (!sound) sink.fail(kLostParticle);
+  Particle particle;
+  if (sink.pop(particle)) {
+    follow(view, history, particle);
+  } else {
+    history.next = Event::kHistoryEnd;
+  }
+}
+
+HOST_DEVICE void escape(History& history) {
+  history.escaped += history.weight * carried_energy(history.kind, history.energy);
+  history.next = Event::kParticleEnd;
+}
+
+}  // namespace voxgray
