@@ -70,7 +70,8 @@ Distribution goudsmit_saunderson(const Function& single, double strength) {
     legendre[i] = 1 - x[i];
   }
   double coefficient = 1;
-  for (int l = 1; coefficient > 1e-8; ++l) {
+  // Where backscatter is strong, some early coefficients are negative.
+  for (int l = 1; l < 200 || coefficient > 1e-8; ++l) {
     double exponent = 0;
     for (std::size_t i = 0; i <= last; ++i) exponent += collisions[i] * (1 - legendre[i]);
     coefficient = std::exp(-exponent) - unscattered;
@@ -84,49 +85,22 @@ Distribution goudsmit_saunderson(const Function& single, double strength) {
   return {x, cumulative};
 }
 
-/// The mean over all 2³² words, from a sweep that is dense where the rare large values come from.
-double mean_over_words(const std::function<double(std::uint32_t)>& sample) {
-  return integral(0, 1, [&](double u) {
+/// The mean over all 2³² words: a sweep that is dense among the small words, which give the rare large
+/// values, and an even one over the rest, fine enough for a sampler with a jump.
+double mean_over_words(const auto& sample) {
+  const auto at = [&](double u) {
     const auto word = static_cast<std::uint32_t>(u * 0x1p32);
-    return (sample(word & ~1U) + sample(word | 1U)) / 2;
-  });
+    return (sample(word & ~1U) + sample(word | 1U)) / 2.0;
+  };
+  constexpr double kSmall = 0.02;
+  constexpr int kSteps = 8000;
+  double sum = 0;
+  for (int i = 0; i < kSteps; ++i) sum += at(std::lerp(kSmall, 1.0, (i + 0.5) / kSteps));
+  return integral(0, kSmall, at) + sum * (1 - kSmall) / kSteps;
 }
 
 class MultipleScattering : public testing::TestWithParam<const char*> {
  protected:
-  /// Of the steps that leave more than 1 % of the particles unscattered, or of the others.
-  void expect_shapes(bool few_collisions) const {
-    // Nodes of the tables, each of which serves the energies up to the next, and levels.
-    constexpr std::pair<float, int> kCases[] = {
-        {0x1p-10f, 0},           {0x1p-6f, 0}, {0x1p-3f, 0}, {1.0f, 0}, {6.0f, 1}, {48.0f, 0},
-        {48.0f, kStepLevels - 1}};
-    Rng rng;
-    for (const ParticleKind kind : {kElectron, kPositron}) {
-      for (const auto& [energy, level] : kCases) {
-        const int step = ChargedView::step_at(level, energy);
-        const Distribution expected =
-            goudsmit_saunderson(single_scattering(material, kind, energy), tables.step_strength(step));
-        if ((expected.cumulative.front() > 0.01) != few_collisions) continue;
-        EXPECT_TRUE(
-            samples_fit(expected, [&] { return view.sample_deflection(kUnderTest, kind, step, rng()); }))
-            << "charge " << static_cast<int>(kind) << ", " << energy << " MeV, level " << level;
-      }
-    }
-  }
-
-  void expect_mean_cosines(double from, double to) const {
-    for (const ParticleKind kind : {kElectron, kPositron}) {
-      for (int level = 0; level < kStepLevels; ++level) {
-        for (int step = ChargedView::step_at(level, static_cast<float>(from));
-             step <= ChargedView::step_at(level, static_cast<float>(to)); ++step) {
-          const double mean = mean_over_words(
-              [&](std::uint32_t word) { return view.sample_deflection(kUnderTest, kind, step, word); });
-          EXPECT_NEAR(mean / (1 - std::exp(-tables.step_strength(step))), 1, 0.001) << "step " << step;
-        }
-      }
-    }
-  }
-
   const Material& material = builtin(GetParam());
   const ChargedTables tables = charged_tables(material);
   const ChargedView view = tables.view();
@@ -136,19 +110,34 @@ INSTANTIATE_TEST_SUITE_P(In, MultipleScattering, testing::Values("water", "corti
                          [](const auto& named) { return named.param; });
 
 TEST_P(MultipleScattering, Shape) {
-  expect_shapes(/*few_collisions=*/false);
+  // Nodes of the tables, each of which serves the energies up to the next, and levels. At the lowest, many
+  // steps have no collision at all.
+  constexpr std::pair<float, int> kCases[] = {
+      {0x1p-10f, 0}, {0x1p-6f, 0}, {0x1p-3f, 0}, {1.0f, 0}, {6.0f, 1}, {48.0f, 0}, {48.0f, kStepLevels - 1}};
+  Rng rng;
+  for (const ParticleKind kind : {kElectron, kPositron}) {
+    for (const auto& [energy, level] : kCases) {
+      const int step = ChargedView::step_at(level, energy);
+      const Distribution expected =
+          goudsmit_saunderson(single_scattering(material, kind, energy), tables.step_strength(step));
+      EXPECT_TRUE(
+          samples_fit(expected, [&] { return view.sample_deflection(kUnderTest, kind, step, rng()); }))
+          << "charge " << static_cast<int>(kind) << ", " << energy << " MeV, level " << level;
+    }
+  }
 }
 
 TEST_P(MultipleScattering, MeanCosineOfEveryStep) {
-  expect_mean_cosines(0.002, kMaxEnergy);
-}
-
-// A known fault. The cubic piece of the quantile table in which the unscattered part ends smooths that kink
-// over. In units of the mean, 1 - cos is off by up to 0.002 in water and bone, and by up to 0.17 in lead at
-// 1 keV, where the mean itself is 0.3 % low.
-TEST_P(MultipleScattering, DISABLED_StepsWithFewCollisions) {
-  expect_shapes(/*few_collisions=*/true);
-  expect_mean_cosines(kMinEnergy, 0.002);
+  for (const ParticleKind kind : {kElectron, kPositron}) {
+    for (int level = 0; level < kStepLevels; ++level) {
+      const int last = ChargedView::step_at(level, static_cast<float>(kMaxEnergy));
+      for (int step = ChargedView::step_at(level, static_cast<float>(kMinEnergy)); step <= last; ++step) {
+        const double mean = mean_over_words(
+            [&](std::uint32_t word) { return view.sample_deflection(kUnderTest, kind, step, word); });
+        EXPECT_NEAR(mean / (1 - std::exp(-tables.step_strength(step))), 1, 0.001) << "step " << step;
+      }
+    }
+  }
 }
 
 TEST_P(MultipleScattering, ScatteringPower) {
