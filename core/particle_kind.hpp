@@ -4,6 +4,7 @@
 
 namespace voxgray {
 
-enum class ParticleKind : std::uint8_t { kElectron, kPositron, kPhoton };
+// Enumerations that transport keeps in registers are whole words: narrower ones cost the GPU instructions.
+enum class ParticleKind : std::uint32_t { kElectron, kPositron, kPhoton };
 
 }  // namespace voxgray

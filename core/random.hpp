@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 
@@ -20,25 +21,49 @@ struct RandomBlock {
   std::uint32_t a, b, c, d;
 };
 
+/// The seed, and the keys that Philox derives from it for its ten rounds. Kept in constant memory, they cost
+/// a kernel neither registers nor arithmetic.
+struct RandomKey {
+  static constexpr int kRounds = 10;
+  struct alignas(8) Pair {
+    std::uint32_t low, high;
+  };
+
+  std::array<Pair, kRounds> rounds{};
+
+  HOST_DEVICE RandomKey(std::uint64_t seed = 0) {  // converts, because a seed stands for its key
+    for (int round = 0; round < kRounds; ++round) {
+      rounds[round] = {static_cast<std::uint32_t>(seed) + round * PHILOX_W32_0,
+                       static_cast<std::uint32_t>(seed >> 32) + round * PHILOX_W32_1};
+    }
+  }
+  [[nodiscard]] HOST_DEVICE std::uint64_t seed() const {
+    return std::uint64_t{rounds[0].high} << 32 | rounds[0].low;
+  }
+};
+
 /// Philox4x32-10 (Salmon et al. 2011) keyed by the seed. The blocks of a history are those of
 /// curand_init(seed, history, 0), so they depend on nothing that other histories do.
 struct HistoryStream {
   std::uint64_t history = 0;
   std::uint32_t blocks_drawn = 0;
 
-  HOST_DEVICE RandomBlock next(std::uint64_t seed) {
-    const auto low = [](std::uint64_t word) { return static_cast<std::uint32_t>(word); };
-    const std::uint32_t block = blocks_drawn++;
+  HOST_DEVICE RandomBlock next(const RandomKey& key) {
+    const auto low = static_cast<std::uint32_t>(history);
+    const auto high = static_cast<std::uint32_t>(history >> 32);
 #ifdef __CUDACC__
-    const uint4 words =
-        curand_Philox4x32_10({block, 0, low(history), low(history >> 32)}, {low(seed), low(seed >> 32)});
+    uint4 words{blocks_drawn++, 0, low, high};
+    for (const RandomKey::Pair& round : key.rounds) words = _philox4x32round(words, {round.low, round.high});
     return {words.x, words.y, words.z, words.w};
 #else
-    const philox4x32_ctr_t words =
-        philox4x32_R(10, {{block, 0, low(history), low(history >> 32)}}, {{low(seed), low(seed >> 32)}});
+    const philox4x32_ctr_t words = philox4x32_R(RandomKey::kRounds, {{blocks_drawn++, 0, low, high}},
+                                                {{key.rounds[0].low, key.rounds[0].high}});
     return {words.v[0], words.v[1], words.v[2], words.v[3]};
 #endif
   }
+
+  /// No real history draws nearly this many blocks.
+  [[nodiscard]] HOST_DEVICE bool runaway() const { return blocks_drawn >= 1U << 24; }
 };
 
 /// Uniform in (0, 1), and finer towards zero.
@@ -58,7 +83,7 @@ HOST_DEVICE float uniform_low(std::uint32_t word) {
 /// whether a thin voxel sees a collision, so those come from the series.
 HOST_DEVICE float exponential(std::uint32_t word) {
   const float u = uniform(word);
-  return u < 0.01f ? u * (1.0f + u * (0.5f + u * (1.0f / 3))) : -std::log(uniform(~word));
+  return u < 0.004f ? u * (1.0f + 0.5f * u) : -std::log(1.0f - u);
 }
 
 /// Hands out a stream's words one at a time, for samplers that need an unknown number of them.
@@ -68,7 +93,8 @@ class RandomWords {
 
   HOST_DEVICE std::uint32_t operator()() {
     if (left_ == 0) {
-      block_ = stream_->next(seed_);
+      block_ = draw(*stream_, seed_);
+      ++stream_->blocks_drawn;
       left_ = 4;
     }
     --left_;
@@ -78,6 +104,10 @@ class RandomWords {
   }
 
  private:
+  HOST_DEVICE_OUTLINED static RandomBlock draw(HistoryStream stream, std::uint64_t seed) {
+    return stream.next(seed);
+  }
+
   HistoryStream* stream_;
   std::uint64_t seed_;
   RandomBlock block_{};

@@ -100,6 +100,7 @@ void ChargedTables::add_distributions(std::span<const Material> materials, doubl
   const std::size_t steps = step_strengths_.size();
   const GoudsmitSaunderson series(step_strengths_[steps - CoarseGrid::kNodes + nodes - 1]);
   deflections_.resize(materials.size() * 2 * steps);
+  stretches_.resize(deflections_.size());
   photon_shares_.resize(materials.size() * CoarseGrid::kNodes);
   for (std::size_t material = 0; material < materials.size(); ++material) {
     const ElasticScattering elastic(materials[material]);
@@ -109,10 +110,16 @@ void ChargedTables::add_distributions(std::span<const Material> materials, doubl
           bremsstrahlung_quantiles(materials[material], energy, photon_threshold_);
       for (std::size_t charge = 0; charge < 2; ++charge) {
         const std::vector<double> shares = elastic.transport_shares(kCharges[charge], energy, series.edges());
-        QuantileTable* tables = &deflections_[(2 * material + charge) * steps];
+        Deflection deflection{};
+        double strength = 0;
         for (std::size_t step = node; step < steps; step += CoarseGrid::kNodes) {
-          const bool repeats = step_strengths_[step] == step_strengths_[node] && step >= CoarseGrid::kNodes;
-          tables[step] = repeats ? tables[node] : series.quantiles(shares, step_strengths_[step]);
+          if (step_strengths_[step] != strength) {
+            strength = step_strengths_[step];
+            deflection = series.deflection(shares, strength);
+          }
+          const std::size_t table = (2 * material + charge) * steps + step;
+          deflections_[table] = deflection.one_minus_cos;
+          stretches_[table] = static_cast<float>(1 / (1 - deflection.unscattered));
         }
       }
     }

@@ -33,6 +33,7 @@ class ChargedTables {
             place(hard_rates_),
             place(step_budgets_),
             place(deflections_),
+            place(stretches_),
             place(photon_shares_),
             static_cast<int>(step_budgets_.size()),
             static_cast<float>(photon_threshold_)};
@@ -58,6 +59,7 @@ class ChargedTables {
   std::vector<double> step_strengths_;
   std::vector<float> step_budgets_;
   std::vector<QuantileTable> deflections_, photon_shares_;
+  std::vector<float> stretches_;
 };
 
 /// The built-in water, against which steps and cutoffs are measured.

@@ -28,6 +28,7 @@ struct ChargedView {
   const HardRates* hard_rates;         // likewise
   const float* step_budgets;           // [step] = [level][CoarseGrid]
   const QuantileTable* deflections;    // [material][charge][step]
+  const float* stretches;              // likewise: one over the probability of any collision in the step
   const QuantileTable* photon_shares;  // [material][CoarseGrid]
   int step_count;
   float photon_threshold;
@@ -56,8 +57,10 @@ struct ChargedView {
   /// 1 - cos of the step's whole deflection.
   [[nodiscard]] HOST_DEVICE float sample_deflection(int material, ParticleKind kind, int step,
                                                     std::uint32_t word) const {
-    return smaller(deflections[(2 * material + static_cast<int>(kind)) * step_count + step].sample(word),
-                   2.0f);
+    const int table = (2 * material + static_cast<int>(kind)) * step_count + step;
+    const float stretch = read_only(stretches[table]);
+    const float one_minus_cos = smaller(deflections[table].sample(word, stretch), 2.0f);
+    return static_cast<float>(word) * stretch > 0x1p32f ? 0.0f : one_minus_cos;
   }
 
   [[nodiscard]] HOST_DEVICE HardProcess sample_hard_process(int medium, ParticleKind kind, float energy,

@@ -33,15 +33,13 @@ class SlowingDown {
   /// are far shorter.
   [[nodiscard]] HOST_DEVICE float range() const { return energy_ / (rates_.stopping * range_exponent_); }
 
-  /// For a path within the range.
+  /// For a path within the range. The series is for short paths, on which the power would lose its digits.
   [[nodiscard]] HOST_DEVICE float mean_loss(float path) const {
-    const float linear = rates_.stopping * path / energy_;
-    const float q = range_exponent_ - 1.0f;
-    if (linear < 0.1f) {
-      return energy_ * linear * (1.0f + q * linear * (0.5f + linear * (q * (1.0f / 3) + 1.0f / 6)));
-    }
-    const float left = larger(1.0f - range_exponent_ * linear, 1e-30f);
-    return energy_ * (1.0f - std::exp2(std::log2(left) / range_exponent_));
+    const float share = path / range();
+    const float series = rates_.stopping * path * (1.0f + 0.5f * share * (1.0f - 1.0f / range_exponent_));
+    return share < 0.01f
+               ? series
+               : energy_ - energy_ * std::exp2(std::log2(larger(1.0f - share, 0.0f)) / range_exponent_);
   }
 
   /// Transport mean free paths along a path, and its inverse: a Padé form, right to second order.

@@ -74,7 +74,7 @@ GoudsmitSaunderson::GoudsmitSaunderson(double least_strength) {
   }
 }
 
-QuantileTable GoudsmitSaunderson::quantiles(std::span<const double> transport_shares, double strength) const {
+Deflection GoudsmitSaunderson::deflection(std::span<const double> transport_shares, double strength) const {
   const double scale = strength / std::reduce(transport_shares.begin(), transport_shares.end());
   std::vector<double> collisions(transport_shares.size());
   std::vector<double> single_tail(edges_.size());
@@ -98,8 +98,8 @@ QuantileTable GoudsmitSaunderson::quantiles(std::span<const double> transport_sh
   }
 
   QuantileTable table = QuantileTable::from_tail(edges_, tail);
-  table.scale(-std::expm1(-strength) / table.mean([](double x) { return x; }));
-  return table;
+  table.scale(-std::expm1(-strength) / (1 - unscattered) / table.mean([](double x) { return x; }));
+  return {unscattered, table};
 }
 
 }  // namespace voxgray

@@ -7,6 +7,11 @@
 
 namespace voxgray {
 
+struct Deflection {
+  double unscattered;           // the probability of no collision at all
+  QuantileTable one_minus_cos;  // after one or more
+};
+
 /// The deflection after many elastic collisions, by the Legendre series of Goudsmit and Saunderson (1940).
 /// Short steps need thousands of terms, but the coefficients vary smoothly with the order. So they are found
 /// at about a hundred orders only, and the sums over the orders between are done once, here, for all
@@ -21,7 +26,7 @@ class GoudsmitSaunderson {
 
   /// The distribution of 1 - cos after `strength` transport mean free paths; its mean cosine is
   /// exp(-strength). The shares are the integrals of (1 - cos) dσ over the intervals, in any unit.
-  [[nodiscard]] QuantileTable quantiles(std::span<const double> transport_shares, double strength) const;
+  [[nodiscard]] Deflection deflection(std::span<const double> transport_shares, double strength) const;
 
  private:
   std::vector<double> edges_;

@@ -24,7 +24,7 @@ double at_transfer(const std::vector<double>& logarithms, double energy, double 
 
 /// Values of 1 - cos that resolve a forward peak of about this width.
 std::vector<double> angle_points(double peak_width) {
-  return graded_points(1e-3 * std::min(peak_width, 1.0), 2, 1.2, 40);
+  return graded_points(1e-3 * std::min(peak_width, 1.0), 2, 1.1, 40);
 }
 
 /// The 1 - cos at which the momentum transfer is that of an outer electron.
@@ -70,7 +70,7 @@ QuantileTable photoelectron_quantiles(double electron_energy) {
 
 QuantileTable pair_quantiles(const Material& material, double energy) {
   constexpr double kUniformBelow = 2.1;
-  return QuantileTable::from_density(graded_points(1e-3, 0.5, 1.5, 16), [&](double share) {
+  return QuantileTable::from_density(graded_points(1e-3, 0.5, 1.25, 24), [&](double share) {
     if (energy < kUniformBelow) return 1.0;
     const double x = (kElectronMass + share * (energy - 2 * kElectronMass)) / energy;
     return sum_over_atoms(material, [&](const Element& atom) {

@@ -9,7 +9,7 @@
 
 namespace voxgray {
 
-enum class PhotonProcess : std::uint8_t { kCompton, kRayleigh, kPhotoelectric, kPair };
+enum class PhotonProcess : std::uint32_t { kCompton, kRayleigh, kPhotoelectric, kPair };
 
 /// Cumulative cross sections in cm²/g, in the order of PhotonProcess.
 struct alignas(16) PhotonCrossSections {
@@ -103,9 +103,14 @@ struct PhotonView {
   }
 };
 
-/// The energy that a photon keeps when it scatters off a free electron.
+/// The energy that a free electron takes when a photon scatters off it.
+HOST_DEVICE float compton_recoil(float energy, float one_minus_cos) {
+  return square(energy) * one_minus_cos / (kElectronMassF + energy * one_minus_cos);
+}
+
+/// The energy that the photon keeps.
 HOST_DEVICE float compton_energy(float energy, float one_minus_cos) {
-  return energy / (1.0f + energy * one_minus_cos * (1.0f / kElectronMassF));
+  return energy - compton_recoil(energy, one_minus_cos);
 }
 
 }  // namespace voxgray

@@ -20,8 +20,7 @@ double logit(double p) {
 /// exact for a power law at either end.
 class InverseTail {
  public:
-  InverseTail(std::span<const double> points, std::span<const double> tail)
-      : last_(points.back()), atom_(1 - tail.front()) {
+  InverseTail(std::span<const double> points, std::span<const double> tail) : last_(points.back()) {
     for (std::size_t i = 1; i + 1 < points.size(); ++i) {
       const double above = tail[i] / tail.front();
       if (above <= 0 || above >= 1 || (!odds_.empty() && -logit(above) <= odds_.back())) continue;
@@ -31,8 +30,7 @@ class InverseTail {
   }
 
   double operator()(double below) const {
-    if (below <= atom_) return 0;
-    const double odds = logit((below - atom_) / (1 - atom_));
+    const double odds = logit(below);
     const auto upper = std::upper_bound(odds_.begin() + 1, odds_.end() - 1, odds);
     const auto i = static_cast<std::size_t>(upper - odds_.begin());
     const double fraction = (odds - odds_[i - 1]) / (odds_[i] - odds_[i - 1]);
@@ -40,7 +38,7 @@ class InverseTail {
   }
 
  private:
-  double last_, atom_;
+  double last_;
   std::vector<double> odds_, values_;
 };
 
@@ -82,8 +80,7 @@ QuantileTable QuantileTable::from_density(std::span<const double> points,
     tail[i - 1] = tail[i];
     for (const double t : kGaussPoints) tail[i - 1] += width * density(points[i - 1] + t * width);
   }
-  const double total = tail.front();
-  for (double& probability : tail) probability /= total;
+
   return from_tail(points, tail);
 }
 

@@ -23,10 +23,11 @@ struct QuantileTable {
   static constexpr int kPiecesPerHalf = 48;
   std::array<Cubic, std::size_t{2} * kPiecesPerHalf> pieces;  // lower and upper half in turn, tails first
 
-  /// Never negative.
-  [[nodiscard]] HOST_DEVICE float sample(std::uint32_t word) const {
-    const std::uint32_t bits = float_bits(clamped(static_cast<float>(word >> 1), 0x1p7f, 0x1.fffffep30f));
-    const std::uint32_t piece = (bits >> 22) - (134U << 1);
+  /// Never negative. The lowest bit picks the half. With a `stretch`, the word is uniform below 2³²/stretch.
+  [[nodiscard]] HOST_DEVICE float sample(std::uint32_t word, float stretch = 1) const {
+    const std::uint32_t bits =
+        float_bits(clamped(static_cast<float>(word) * stretch, 0x1p8f, 0x1.fffffep31f));
+    const std::uint32_t piece = (bits >> 22) - (135U << 1);
     const float t = float_from_bits(0x3f800000U | ((bits << 1) & 0x7fffffU)) - 1.0f;
     return larger(read_only(pieces[2 * piece + (word & 1U)]).at(t), 0.0f);
   }
@@ -38,7 +39,7 @@ struct QuantileTable {
   void scale(double factor);
 
   /// From the probability of exceeding each of the points. They ascend from zero to the largest value,
-  /// where the probability is zero. What the first probability lacks of one is an atom at zero.
+  /// where the probability is zero. It need not be normalised.
   static QuantileTable from_tail(std::span<const double> points, std::span<const double> tail);
 
   /// From a density, which need not be normalised and is integrated between the points.

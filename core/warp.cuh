@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+
+/// Operations over a whole warp. All its lanes call them together.
+namespace voxgray {
+
+inline constexpr int kWarpSize = 32;
+inline constexpr unsigned kAllLanes = 0xffffffffU;
+
+__device__ inline std::uint32_t lane() {
+  // Volatile, or the compiler would keep every address made from it in a register for the whole kernel.
+  std::uint32_t number = 0;
+#ifdef NOVL
+  return threadIdx.x % kWarpSize;
+#endif
+  asm volatile("mov.u32 %0, %%laneid;" : "=r"(number));
+  return number;
+}
+
+/// How many of the lanes in the mask come before this one.
+__device__ inline std::uint32_t rank_in(unsigned mask) {
+  return __popc(mask & ((1U << lane()) - 1));
+}
+
+/// 1 << position, and zero for a position of 32 or more.
+__device__ inline std::uint32_t bit_at(std::uint32_t position) {
+  return __funnelshift_lc(0, 1, position);
+}
+
+__device__ inline std::uint32_t warp_sum(std::uint32_t value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(kAllLanes, value);
+#else
+  for (int distance = 1; distance < kWarpSize; distance *= 2)
+    value += __shfl_xor_sync(kAllLanes, value, distance);
+  return value;
+#endif
+}
+
+__device__ inline std::uint32_t warp_max(std::uint32_t value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(kAllLanes, value);
+#else
+  for (int distance = 1; distance < kWarpSize; distance *= 2) {
+    value = max(value, __shfl_xor_sync(kAllLanes, value, distance));
+  }
+  return value;
+#endif
+}
+
+/// The sum over this lane and those before it.
+__device__ inline std::uint32_t warp_running_sum(std::uint32_t value) {
+  for (std::uint32_t distance = 1; distance < kWarpSize; distance *= 2) {
+    const std::uint32_t before = __shfl_up_sync(kAllLanes, value, distance);
+    if (lane() >= distance) value += before;
+  }
+  return value;
+}
+
+}  // namespace voxgray
