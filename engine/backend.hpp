@@ -21,7 +21,7 @@ class Backend {
   Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
 
-  /// Returns when the range, of at most SquareTerm::kMaxHistories, is in the tally. Throws RunFault.
+  /// Returns when the range, of at most kMaxLaunchHistories, is in the tally. Throws RunFault.
   virtual void run(HistoryRange range) = 0;
 
   /// Of the bordered grid. Valid until the next call to this back end.

@@ -13,7 +13,7 @@ std::optional<double> run_in_batches(Backend& backend, std::uint64_t histories,
   const Stopwatch total;
   std::uint64_t batch = backend.first_batch();
   for (std::uint64_t done = 0; done < histories;) {
-    batch = std::min({batch, histories - done, SquareTerm::kMaxHistories});
+    batch = std::min({batch, histories - done, kMaxLaunchHistories});
     const Stopwatch watch;
     backend.run({done, batch});
     done += batch;

@@ -47,13 +47,16 @@ Model::Model(const Problem& problem, const TransportSettings& settings, double m
   }
   constants_.grid = BorderedGrid::around(problem.phantom.grid);
   constants_.scale = EnergyScale::for_histories_up_to(max_energy * (settings.analogue() ? 1 : 16));
-  constants_.seed = problem.seed;
+  constants_.key = problem.seed;
   constants_.rejection_energy = static_cast<float>(settings.electron_cutoff);
   constants_.first_step_level = step_levels - 1;
+  constants_.estimator = settings.track_length_estimator
+                             ? Estimator::kTrackLength
+                             : (settings.analogue() ? Estimator::kAnalogue : Estimator::kSplitting);
   constants_.max_splitting =
       settings.photon_splitting == 1 ? 1 : tune("SPLIT", static_cast<float>(settings.photon_splitting));
   constants_.splitting_per_mev = constants_.max_splitting * tune("SPLIT_PER", 1);
-  constants_.track_length = settings.track_length_estimator;
+
   constants_.scoring_points_per_mean_free_path = tune("POINTS", 8);
   constants_.first_kerma_type = map_.first_kerma_type;
 }

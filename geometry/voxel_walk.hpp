@@ -77,7 +77,7 @@ struct BorderedGrid {
   }
 
   [[nodiscard]] HOST_DEVICE bool contains(Vec3 p) const {
-    return smaller(smaller(p.x, p.y), p.z) >= 0 && p.x < extent.x && p.y < extent.y && p.z < extent.z;
+    return (smaller(smaller(p.x, p.y), p.z) >= 0) & (p.x < extent.x) & (p.y < extent.y) & (p.z < extent.z);
   }
 
   /// For a position inside.
@@ -97,7 +97,7 @@ struct BorderedGrid {
 
   /// The distance to the nearest face.
   [[nodiscard]] HOST_DEVICE float safety(Vec3 offset) const {
-    const auto margin = [](float p, float side) { return (0.5f - std::abs(p - 0.5f)) * side; };
+    const auto margin = [](float p, float side) { return smaller(p, 1.0f - p) * side; };
     return smaller(smaller(margin(offset.x, spacing.x), margin(offset.y, spacing.y)),
                    margin(offset.z, spacing.z));
   }

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "core/host_device.hpp"
+#include "core/math.hpp"
 
 /// Energies are tallied as integers, so that sums do not depend on their order.
 namespace voxgray {
@@ -17,39 +17,41 @@ struct EnergyScale {
     return {std::ldexp(1.0f, 30 - static_cast<int>(std::ceil(std::log2(energy))))};
   }
 
+  /// Read as integers, negative numbers and NaN lie above all positive ones.
   [[nodiscard]] HOST_DEVICE bool holds(float energy) const {
-    return energy >= 0 && energy * units_per_mev < 0x1p32f;
+    return float_bits(energy * units_per_mev) < float_bits(0x1p32f);
   }
   [[nodiscard]] HOST_DEVICE std::uint32_t units(float energy) const {
     return static_cast<std::uint32_t>(std::fma(energy, units_per_mev, 0.5f));
   }
 };
 
-/// The square of a history's total, in a form that 2²⁸ histories cannot overflow in a 64-bit sum. Small
-/// totals, as in air, are squared exactly and summed apart; large ones lose 28 bits and keep at least 8.
-struct SquareTerm {
-  static constexpr int kShift = 28;
-  static constexpr std::uint64_t kMaxHistories = std::uint64_t{1} << kShift;
+/// The square of a history's total is kept in two parts, so that a launch cannot overflow a 64-bit sum: the
+/// square rounded to 2²⁸, and for small totals, as in air, what the rounding left out. Large totals keep at
+/// least 8 bits, and typically 20.
+inline constexpr int kSquareShift = 28;
+inline constexpr std::uint32_t kLeastRoundedTotal = 1U << 18;
+inline constexpr std::uint64_t kMaxLaunchHistories = (std::uint64_t{1} << kSquareShift) - 1;
 
-  std::uint64_t value;
-  bool shifted;
+HOST_DEVICE std::uint64_t coarse_square(std::uint32_t total) {
+  return (std::uint64_t{total} * total + (std::uint64_t{1} << (kSquareShift - 1))) >> kSquareShift;
+}
 
-  HOST_DEVICE static SquareTerm of(std::uint32_t total) {
-    const std::uint64_t exact = std::uint64_t{total} * total;
-    if (total < (1U << 18)) return {exact, false};
-    return {(exact + (std::uint64_t{1} << (kShift - 1))) >> kShift, true};
-  }
-};
+HOST_DEVICE std::int32_t square_residual(std::uint32_t total) {
+  constexpr int kSpare = 32 - kSquareShift;
+  return total < kLeastRoundedTotal ? static_cast<std::int32_t>(total * total << kSpare) >> kSpare : 0;
+}
 
 /// An unsigned 128-bit sum.
 struct WideSum {
   std::uint64_t low = 0, high = 0;
 
-  HOST_DEVICE static WideSum shifted_back(std::uint64_t squares) {
-    return {squares << SquareTerm::kShift, squares >> (64 - SquareTerm::kShift)};
+  HOST_DEVICE static WideSum of_squares(std::uint64_t coarse, std::int64_t residual) {
+    WideSum sum{coarse << kSquareShift, coarse >> (64 - kSquareShift)};
+    return sum += {static_cast<std::uint64_t>(residual), residual < 0 ? UINT64_MAX : 0};
   }
-  HOST_DEVICE static WideSum of(SquareTerm term) {
-    return term.shifted ? shifted_back(term.value) : WideSum{term.value, 0};
+  static WideSum square_of(std::uint32_t total) {
+    return of_squares(coarse_square(total), square_residual(total));
   }
 
   HOST_DEVICE WideSum& operator+=(WideSum other) {

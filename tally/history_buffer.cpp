@@ -34,7 +34,7 @@ bool HistoryBuffer::flush() {
   for (const Entry& entry : entries_) {
     if (entry.units == 0) continue;
     add_atomically(sums_[entry.voxel].sum, {entry.units, 0});
-    add_atomically(sums_[entry.voxel].squares, WideSum::of(SquareTerm::of(entry.units)));
+    add_atomically(sums_[entry.voxel].squares, WideSum::square_of(entry.units));
   }
   entries_.clear();
   return fits;

@@ -4,12 +4,10 @@
 
 #include <cstdint>
 
+#include "core/warp.cuh"
 #include "tally/fixed_point.hpp"
 
 namespace voxgray {
-
-inline constexpr int kWarpSize = 32;
-inline constexpr unsigned kAllLanes = 0xffffffffU;
 
 /// The type that atomicAdd takes.
 using Atomic64 = unsigned long long;
@@ -24,24 +22,35 @@ struct TallyStatus {
   std::uint32_t spill_needed;  // entries a thread, if the spill area was too small; the launch is then void
 };
 
-/// The sums of one launch, of at most SquareTerm::kMaxHistories histories.
+/// The sums of one launch, of at most kMaxLaunchHistories histories.
 struct LaunchTally {
-  Atomic64* pairs;          // [voxel]{sum, shifted squares}: the two share a memory sector
-  Atomic64* small_squares;  // [voxel]
-  Deposit* spill;           // [thread][spill_capacity]
+  Atomic64* pairs;      // [voxel]{sum, coarse squares}: the two share a memory sector
+  Atomic64* residuals;  // [voxel], signed
+  Deposit* spill;       // [thread][spill_capacity], fewer than 2³² in all
   std::uint32_t spill_capacity;
   TallyStatus* status;
 
-  __device__ void add_sum(std::uint32_t voxel, std::uint32_t total) const {
-    atomicAdd(pairs + 2 * std::size_t{voxel}, Atomic64{total});
+  /// A history's total in a voxel has grown. The differences add up to the total and its square, exactly.
+  __device__ void grow(std::uint32_t voxel, std::uint32_t before, std::uint32_t after) const {
+    atomicAdd(pairs + 2 * std::size_t{voxel}, Atomic64{after - before});
+    atomicAdd(pairs + 2 * std::size_t{voxel} + 1, Atomic64{coarse_square(after) - coarse_square(before)});
+    grow_residual(voxel, before, after);
   }
 
-  /// Adds the total, or its square. Neighbouring lanes add the two in one instruction.
-  __device__ void add(std::uint32_t voxel, std::uint32_t total, bool squared) const {
-    const SquareTerm term = SquareTerm::of(total);
-    Atomic64* target = squared && !term.shifted ? small_squares + voxel
-                                                : pairs + (2 * std::size_t{voxel} + (squared ? 1 : 0));
-    atomicAdd(target, Atomic64{squared ? term.value : total});
+  /// As `grow`, for all lanes together. Neighbours trade halves, so that a sum and its square go out in one
+  /// instruction and take one request to memory.
+  __device__ void grow_in_pairs(std::uint32_t voxel, std::uint32_t before, std::uint32_t after) const {
+    const std::uint32_t odd = lane() % 2;
+    const Atomic64 sum = after - before;
+    const Atomic64 square =
+        __shfl_xor_sync(kAllLanes, Atomic64{coarse_square(after) - coarse_square(before)}, 1);
+    const std::uint32_t own = 2 * voxel;
+    const std::uint32_t other = __shfl_xor_sync(kAllLanes, own, 1) + 1;
+    const Atomic64 first = odd ? square : sum;
+    const Atomic64 second = odd ? sum : square;
+    if (first != 0) atomicAdd(pairs + (odd ? other : own), first);
+    if (second != 0) atomicAdd(pairs + (odd ? own : other), second);
+    grow_residual(voxel, before, after);
   }
 
   /// Moves a voxel's sums into the wide ones.
@@ -51,11 +60,17 @@ struct LaunchTally {
     if (scored.x == 0) return;
     VoxelSums wide = sums;
     wide.sum += {scored.x, 0};
-    wide.squares += WideSum::shifted_back(scored.y);
-    wide.squares += {small_squares[voxel], 0};
+    wide.squares += WideSum::of_squares(scored.y, static_cast<std::int64_t>(residuals[voxel]));
     sums = wide;
     pair = {0, 0};
-    small_squares[voxel] = 0;
+    residuals[voxel] = 0;
+  }
+
+ private:
+  __device__ void grow_residual(std::uint32_t voxel, std::uint32_t before, std::uint32_t after) const {
+    if (min(before - 1, after - 1) >= kLeastRoundedTotal - 1) return;  // each is zero or large
+    const std::int64_t change = square_residual(after) - square_residual(before);
+    atomicAdd(residuals + voxel, static_cast<Atomic64>(change));
   }
 };
 

@@ -6,7 +6,7 @@
 #include "tally/launch_tally.cuh"
 
 #ifndef VOXGRAY_ENTRIES
-#define VOXGRAY_ENTRIES 12
+#define VOXGRAY_ENTRIES 16
 #endif
 
 namespace voxgray {
@@ -15,7 +15,8 @@ namespace voxgray {
 ///
 /// Each lane appends its deposits to a list in shared memory, which continues in global memory when it is
 /// full. When histories have ended, the whole warp takes their lists end to end, 32 deposits at a time,
-/// merges them by history and voxel in a shared hash table, and adds each total and its square to the tally.
+/// and merges them by history and voxel in a shared hash table. What each adds to its total, and to the
+/// square of that total, goes into the tally.
 class WarpBuffer {
  public:
   static constexpr std::uint32_t kEntries = VOXGRAY_ENTRIES;  // a lane, in shared memory
@@ -23,23 +24,27 @@ class WarpBuffer {
   /// A voxel's window of slots is shifted by kProbes for each lane, so histories never share a slot for the
   /// same voxel, and the voxel alone is the key.
   static constexpr std::uint32_t kProbes = 8;
-  static constexpr std::uint32_t kSlots = kProbes * kWarpSize;
+  static constexpr std::uint32_t kWindows = kProbes * kWarpSize;
+  static constexpr std::uint32_t kSlots = kWindows + kProbes;
 
-  struct Shared {
-    Deposit lists[kEntries][kWarpSize + 1];  // padded, so that one lane's list lies in different banks
-    Deposit table[kSlots];
+  struct alignas(16) Shared {
+    std::uint32_t keys[kSlots];  // one more than the voxel, or zero
+    std::uint32_t totals[kSlots];
+    Deposit lists[kWarpSize][kEntries + 1];  // padded, so that the lists begin in different banks
     std::uint32_t deferred[kWarpSize];
-    std::uint8_t claimed[kSlots];
+    std::uint32_t runs[kWarpSize];  // of a round, in order: where a list begins, times 32, plus its lane
   };
 
   /// All lanes call it, in blocks of whole warps.
-  __device__ WarpBuffer(Shared& shared, const LaunchTally& tally) : shared_(shared), tally_(tally) {
-    for (std::uint32_t slot = lane(); slot < kSlots; slot += kWarpSize) shared_.table[slot] = {kEmpty, 0};
+  __device__ WarpBuffer(Shared& shared, const LaunchTally& tally)
+      : shared_(shared), tally_(tally), row_((blockIdx.x * blockDim.x + threadIdx.x) * tally.spill_capacity) {
+    clear_table();
     shared_.deferred[lane()] = 0;
-    __syncwarp();
   }
 
-  __device__ void add(std::uint32_t voxel, std::uint32_t units) { store(lane(), count_++, {voxel, units}); }
+  __device__ void add(std::uint32_t voxel, std::uint32_t units) {
+    store(lane(), row_, count_++, {voxel, units});
+  }
 
   /// All lanes call it. The histories of those that pass true go into the tally.
   __device__ void flush(bool ended) {
@@ -47,104 +52,103 @@ class WarpBuffer {
       atomicMax(&tally_.status->spill_needed, count_ - kEntries);
       count_ = 0;
     }
-    __syncwarp();
-    while (__any_sync(kAllLanes, ended && count_ > 0)) flush_round(ended ? count_ : 0);
+    while (__any_sync(kAllLanes, ended & (count_ > 0))) flush_round(ended ? count_ : 0);
   }
 
  private:
-  static constexpr std::uint32_t kEmpty = 0xffffffffU;
-  static constexpr std::uint32_t kRoundEntries = kSlots * 5 / 8;
+  static constexpr std::uint32_t kRoundEntries = kWindows / 2;
 
-  __device__ static std::uint32_t lane() { return threadIdx.x % kWarpSize; }
-
-  __device__ Deposit* spilled(std::uint32_t owner, std::uint32_t index) const {
-    const std::uint32_t thread = blockIdx.x * blockDim.x + threadIdx.x - lane() + owner;
-    return tally_.spill + (std::size_t{thread} * tally_.spill_capacity + (index - kEntries));
-  }
-
-  __device__ void store(std::uint32_t owner, std::uint32_t index, Deposit deposit) {
+  /// What does not fit the spill area overwrites its last entry; flush then voids the launch.
+  __device__ void store(std::uint32_t owner, std::uint32_t row, std::uint32_t index, Deposit deposit) {
     if (index < kEntries) {
-      shared_.lists[index][owner] = deposit;
-    } else if (index - kEntries < tally_.spill_capacity) {
-      *spilled(owner, index) = deposit;
+      shared_.lists[owner][index] = deposit;
+    } else {
+      auto* entry =
+          reinterpret_cast<uint2*>(tally_.spill) + (row + min(index - kEntries, tally_.spill_capacity - 1));
+      __stcg(entry, {deposit.voxel, deposit.units});
     }
   }
 
-  /// Takes as many lists as suit the table, and one at least. A deposit that finds its window full goes back
-  /// to its list for the next round; so do all later ones of that voxel, which keeps the totals whole.
-  __device__ void flush_round(std::uint32_t count) {
-    std::uint32_t end = count;
-    for (std::uint32_t distance = 1; distance < kWarpSize; distance *= 2) {
-      const std::uint32_t below = __shfl_up_sync(kAllLanes, end, distance);
-      if (lane() >= distance) end += below;
-    }
-    const std::uint32_t start = end - count;
-    const bool taken = count > 0 && (start == 0 || end <= kRoundEntries);
-    const std::uint32_t total =
-        __shfl_sync(kAllLanes, end, kWarpSize - 1 - __clz(static_cast<int>(__ballot_sync(kAllLanes, taken))));
+  __device__ Deposit load(std::uint32_t owner, std::uint32_t row, std::uint32_t index) const {
+    if (index < kEntries) return shared_.lists[owner][index];
+    const uint2 entry = __ldcg(reinterpret_cast<const uint2*>(tally_.spill) + (row + index - kEntries));
+    return {entry.x, entry.y};
+  }
 
-    std::uint32_t claims = 0;
-    for (std::uint32_t first = 0; first < total; first += kWarpSize) {
-      const std::uint32_t position = first + lane();
-      int owner = 0;
-      for (int half = kWarpSize / 2; half > 0; half /= 2) {
-        if (__shfl_sync(kAllLanes, end, owner + half - 1) <= position) owner += half;
-      }
-      const std::uint32_t index = position - __shfl_sync(kAllLanes, start, owner);
-      Deposit deposit{};
-      if (position < total) deposit = index < kEntries ? shared_.lists[index][owner] : *spilled(owner, index);
-      __syncwarp();
-      const std::uint32_t claim = position < total ? merge(owner, deposit) : kEmpty;
-      const unsigned claimers = __ballot_sync(kAllLanes, claim != kEmpty);
-      if (claim != kEmpty) {
-        shared_.claimed[claims + __popc(claimers & ((1U << lane()) - 1))] = static_cast<std::uint8_t>(claim);
-      }
-      claims += __popc(claimers);
+  __device__ void clear_table() {
+    for (std::uint32_t first = 0; first < kSlots / 4; first += kWarpSize) {
+      if (first + lane() >= kSlots / 4) break;
+      reinterpret_cast<uint4*>(shared_.keys)[first + lane()] = {};
+      reinterpret_cast<uint4*>(shared_.totals)[first + lane()] = {};
     }
+  }
+
+  /// Takes as many lists as suit the table, and one at least.
+  __device__ void flush_round(std::uint32_t count) {
+    const std::uint32_t end = warp_running_sum(count);
+    const bool taken = (count > 0) & ((end == count) | (end <= kRoundEntries));
+    const std::uint32_t start = taken ? end - count : UINT32_MAX / 2;
+    const std::uint32_t total = warp_max(taken ? end : 0);
+    const std::uint32_t rank = rank_in(__ballot_sync(kAllLanes, taken));
+    if (taken) shared_.runs[rank] = start * kWarpSize + lane();
     __syncwarp();
-    drain(claims);
+
+    const std::uint32_t* runs_before = shared_.runs;
+    std::uint32_t overflows = 0;
+#pragma unroll 1
+    for (std::uint32_t first = 0; first < total; first += kWarpSize) {
+      const std::uint32_t starts = warp_sum(bit_at(start - first));
+      const std::uint32_t run = runs_before[__popc(starts << (kWarpSize - 1 - lane())) - 1];
+      runs_before += __popc(starts);
+      const std::uint32_t owner = run % kWarpSize;
+      const std::uint32_t row = row_ + (owner - lane()) * tally_.spill_capacity;
+      const std::uint32_t position = first + lane();
+      const Deposit deposit = load(owner, row, min(position, total - 1) - run / kWarpSize);
+      __syncwarp();
+      std::uint32_t before = 0;
+      std::uint32_t after = 0;
+      if (position < total) merge(owner, row, deposit, before, after);
+      overflows |= after < before ? 1 : 0;
+      __syncwarp();
+#ifdef UNPAIRED
+      if (after != 0) tally_.grow(deposit.voxel, before, after);
+#else
+      tally_.grow_in_pairs(deposit.voxel, before, after);
+#endif
+    }
+    if (overflows != 0) atomicOr(&tally_.status->faults, kTallyOverflow);
+    clear_table();
     if (taken) {
       count_ = shared_.deferred[lane()];
       shared_.deferred[lane()] = 0;
     }
-    __syncwarp();
   }
 
-  /// Returns the slot if this deposit is the first in it, and kEmpty otherwise.
-  __device__ std::uint32_t merge(std::uint32_t owner, Deposit deposit) {
-    const std::uint32_t window = (deposit.voxel * 0x9e3779b1U >> 24) + kProbes * owner;
-    std::uint32_t slot = 0;
-    std::uint32_t found = 0;
-    bool placed = false;
+  /// Gives the history's total in the voxel before and after the deposit. One that finds its window full goes
+  /// back to its list for the next round; so do all later ones of that voxel, which keeps the totals whole.
+  __device__ void merge(std::uint32_t owner, std::uint32_t row, Deposit deposit, std::uint32_t& before,
+                        std::uint32_t& after) {
+    const std::uint32_t key = deposit.voxel + 1;
+    std::uint32_t* slot = shared_.keys + ((key * 0x9e3779b1U >> 24) + kProbes * owner) % kWindows - 1;
+    const std::uint32_t* const last = slot + kProbes;
+    bool full = false;
 #pragma unroll 1
-    for (std::uint32_t probe = 0; probe < kProbes && !placed; ++probe) {
-      slot = (window + probe) % kSlots;
-      found = atomicCAS(&shared_.table[slot].voxel, kEmpty, deposit.voxel);
-      placed = found == kEmpty || found == deposit.voxel;
-    }
-    if (!placed) {
-      store(owner, atomicAdd(&shared_.deferred[owner], 1), deposit);
-      return kEmpty;
-    }
-    if (atomicAdd(&shared_.table[slot].units, deposit.units) + deposit.units < deposit.units) {
-      atomicOr(&tally_.status->faults, kTallyOverflow);
-    }
-    return found == kEmpty ? slot : kEmpty;
-  }
+    do {
+      const std::uint32_t found = atomicCAS(++slot, 0, key);
+      full = (found != 0) & (found != key);
+    } while (full & (slot != last));
 
-  /// Two lanes to a slot: one adds the total, the other its square.
-  __device__ void drain(std::uint32_t claims) {
-    for (std::uint32_t first = 0; first < claims; first += kWarpSize / 2) {
-      const std::uint32_t claim = first + lane() / 2;
-      Deposit* slot = claim < claims ? &shared_.table[shared_.claimed[claim]] : nullptr;
-      if (claim < claims) tally_.add(slot->voxel, slot->units, lane() % 2 == 1);
-      __syncwarp();
-      if (claim < claims && lane() % 2 == 0) *slot = {kEmpty, 0};
+    if (full) {
+      store(owner, row, atomicAdd(&shared_.deferred[owner], 1), deposit);
+    } else {
+      before = atomicAdd(shared_.totals + (slot - shared_.keys), deposit.units);
+      after = before + deposit.units;
     }
   }
 
   Shared& shared_;
   const LaunchTally& tally_;
+  std::uint32_t row_;  // where this thread's part of the spill area begins
   std::uint32_t count_ = 0;
 };
 

@@ -24,7 +24,7 @@ class CudaBackend final : public Backend {
       return reinterpret_cast<const T*>(tables_.back().data());
     });
     pairs_ = DeviceArray<Atomic64>(2 * std::size_t{view_.grid.voxel_count});
-    small_squares_ = DeviceArray<Atomic64>(view_.grid.voxel_count);
+    residuals_ = DeviceArray<Atomic64>(view_.grid.voxel_count);
     sums_ = DeviceArray<VoxelSums>(view_.grid.voxel_count);
     complete_shape();
     allocate_thread_memory();
@@ -33,12 +33,12 @@ class CudaBackend final : public Backend {
 
   void run(HistoryRange range) override {
     LaunchStatus status = launch(range);
-    while (status.tally.spill_needed > 0 || status.stack_needed > 0) {
-      shape_.spill_entries = std::max(shape_.spill_entries, 2 * status.tally.spill_needed);
-      shape_.stack_entries = std::max(shape_.stack_entries, 2 * status.stack_needed);
+    while (status.tally.spill_needed > 0 || status.stack_overflowed) {
+      shape_.spill_entries = std::max(shape_.spill_entries, status.tally.spill_needed * 4 / 3);
+      if (status.stack_overflowed) shape_.stack_entries += shape_.stack_entries / 2 + 1;
       allocate_thread_memory();
       pairs_.clear();
-      small_squares_.clear();
+      residuals_.clear();
       status = launch(range);
     }
     check_faults(status.tally.faults, range);
@@ -64,7 +64,7 @@ class CudaBackend final : public Backend {
 
   [[nodiscard]] std::size_t bytes_held() const override {
     std::size_t bytes =
-        pairs_.bytes() + small_squares_.bytes() + sums_.bytes() + spill_.bytes() + stacks_.bytes();
+        pairs_.bytes() + residuals_.bytes() + sums_.bytes() + spill_.bytes() + stacks_.bytes();
     for (const DeviceArray<std::byte>& table : tables_) bytes += table.bytes();
     return bytes;
   }
@@ -77,8 +77,7 @@ class CudaBackend final : public Backend {
     return kernel_.shared_bytes_per_warp * static_cast<std::size_t>(shape_.threads_per_block / kWarpSize);
   }
   [[nodiscard]] LaunchTally launch_tally() const {
-    return {pairs_.data(), small_squares_.data(), spill_.data(), shape_.spill_entries,
-            &status_.data()->tally};
+    return {pairs_.data(), residuals_.data(), spill_.data(), shape_.spill_entries, &status_.data()->tally};
   }
 
   void complete_shape() {
@@ -109,7 +108,7 @@ class CudaBackend final : public Backend {
         shape_.spill_entries * sizeof(Deposit) + shape_.stack_entries * sizeof(StackedParticle);
     const auto too_many = [&] {
       return thread_count() * bytes_per_thread > free_bytes / 2 ||
-             thread_count() * shape_.stack_entries > UINT32_MAX;
+             thread_count() * std::max(shape_.spill_entries, shape_.stack_entries) > INT32_MAX;
     };
     while (shape_.blocks > 1 && too_many()) shape_.blocks /= 2;
     spill_ = DeviceArray<Deposit>(thread_count() * shape_.spill_entries);
@@ -124,12 +123,13 @@ class CudaBackend final : public Backend {
     Launch arguments{view_,
                      launch_tally(),
                      stacks_.data(),
-                     shape_.stack_entries,
+                     static_cast<std::uint32_t>(stacks_.size()),
+                     static_cast<std::uint32_t>(thread_count()),
                      status_.data(),
                      range.first,
                      static_cast<std::uint32_t>(range.count),
                      static_cast<std::uint32_t>(chunk),
-                     {2, 2, 2, 2}};
+                     {6}};
     if (const char* text = std::getenv("SCHED"))
       sscanf(text, "%d,%d,%d,%d", arguments.tune, arguments.tune + 1, arguments.tune + 2, arguments.tune + 3);
     kernel_.function<<<shape_.blocks, shape_.threads_per_block, shared_bytes()>>>(arguments);
@@ -143,7 +143,7 @@ class CudaBackend final : public Backend {
   LaunchShape shape_;
   std::vector<DeviceArray<std::byte>> tables_;
   TransportView view_{};
-  DeviceArray<Atomic64> pairs_, small_squares_;
+  DeviceArray<Atomic64> pairs_, residuals_;
   DeviceArray<VoxelSums> sums_;
   DeviceArray<Deposit> spill_;
   DeviceArray<StackedParticle> stacks_;

@@ -15,20 +15,21 @@ class LaneSink {
   __device__ LaneSink(const Launch& launch, Buffer& buffer) : launch_(launch), buffer_(buffer) {}
 
   __device__ std::uint32_t units(float energy) {
-    if (!launch_.view.scale.holds(energy)) fail(kBadDeposit);
+    worst_energy_ = max(worst_energy_, float_bits(energy));
     return launch_.view.scale.units(energy);
   }
 
   __device__ void deposit(std::uint32_t voxel, float energy) { buffer_.add(voxel, units(energy)); }
 
   __device__ void push(const Particle& particle) {
-    if (depth_ == launch_.stack_capacity) {
-      launch_.status->stack_needed = depth_ + 1;
+    if (top_ >= launch_.stack_entries) {
+      launch_.status->stack_overflowed = true;
       return;
     }
     const Vec3 p = particle.position;
     const Vec3 d = particle.direction;
-    StackedParticle& entry = at(depth_++);
+    StackedParticle& entry = launch_.stacks[top_];
+    top_ += launch_.threads;
     __stcg(&entry.position_and_energy, {flagged(p.x, particle.from_source), p.y, p.z,
                                         flagged(particle.energy, particle.kind == ParticleKind::kPhoton)});
     __stcg(&entry.direction_and_weight,
@@ -36,8 +37,9 @@ class LaneSink {
   }
 
   __device__ bool pop(Particle& particle) {
-    if (depth_ == 0) return false;
-    const StackedParticle& entry = at(--depth_);
+    if (top_ < launch_.threads) return false;
+    top_ -= launch_.threads;
+    const StackedParticle& entry = launch_.stacks[top_];
     const float4 p = __ldcg(&entry.position_and_energy);
     const float4 d = __ldcg(&entry.direction_and_weight);
     const ParticleKind charged = signbit(d.w) ? ParticleKind::kPositron : ParticleKind::kElectron;
@@ -50,20 +52,20 @@ class LaneSink {
     return true;
   }
 
-  __device__ void fail(Fault fault) { faults_ |= fault; }
-  [[nodiscard]] __device__ std::uint32_t faults() const { return faults_; }
+  __device__ void fail(Fault fault) { atomicOr(&launch_.status->tally.faults, fault); }
+
+  /// Checks all the thread's deposits at once, which keeps a branch out of each.
+  __device__ void finish() {
+    if (!launch_.view.scale.holds(float_from_bits(worst_energy_))) fail(kBadDeposit);
+  }
 
  private:
   __device__ static float flagged(float value, bool flag) { return copysignf(value, flag ? -1.0f : 1.0f); }
 
-  __device__ StackedParticle& at(std::uint32_t depth) const {
-    return launch_.stacks[(depth * gridDim.x + blockIdx.x) * blockDim.x + threadIdx.x];
-  }
-
   const Launch& launch_;
   Buffer& buffer_;
-  std::uint32_t depth_ = 0;
-  std::uint32_t faults_ = 0;
+  std::uint32_t top_ = blockIdx.x * blockDim.x + threadIdx.x;  // the next free entry
+  std::uint32_t worst_energy_ = 0;                             // by its bits
 };
 
 }  // namespace voxgray

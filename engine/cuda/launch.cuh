@@ -19,7 +19,7 @@ struct alignas(32) StackedParticle {
 /// What the threads of a launch share, and the host reads afterwards.
 struct LaunchStatus {
   TallyStatus tally;
-  std::uint32_t stack_needed;  // entries a thread, if a stack was too small; the launch is then void
+  bool stack_overflowed;  // the launch is then void
   std::uint32_t histories_taken;
   Atomic64 emitted, escaped;
 };
@@ -28,8 +28,9 @@ struct LaunchStatus {
 struct Launch {
   TransportView view;
   LaunchTally tally;
-  StackedParticle* stacks;  // [depth][thread]
-  std::uint32_t stack_capacity;
+  StackedParticle* stacks;      // [depth][thread]
+  std::uint32_t stack_entries;  // in all
+  std::uint32_t threads;
   LaunchStatus* status;
   std::uint64_t first_history;
   std::uint32_t history_count;

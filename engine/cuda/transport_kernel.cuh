@@ -10,50 +10,62 @@
 #include "engine/transport/rare_events.hpp"
 
 #ifndef VOXGRAY_BLOCKS
-#define VOXGRAY_BLOCKS 4
+#define VOXGRAY_BLOCKS 3
+#endif
+#ifndef VOXGRAY_THREADS
+#define VOXGRAY_THREADS 256
 #endif
 
 namespace voxgray {
 
-inline constexpr int kBlockThreads = 256;
+inline constexpr int kBlockThreads = VOXGRAY_THREADS;
 inline constexpr int kBlocksPerMultiprocessor = VOXGRAY_BLOCKS;
 
-/// Hands a warp the numbers of histories to run. It takes them from the launch in chunks, because one counter
-/// for all threads would be the bottleneck.
-class HistoryQueue {
- public:
-  /// All lanes call it. Returns true to those that asked and got a number.
+/// What a warp keeps in shared memory besides its buffer, because only the refill needs it.
+struct alignas(16) WarpLedger {
+  Atomic64 emitted, escaped;
+  std::uint32_t next, end;  // of the warp's chunk of histories
+
+  /// All lanes call it. Returns true to those that asked and got a number. The warp takes histories from the
+  /// launch in chunks, because one counter for all threads would be the bottleneck.
   __device__ bool take(const Launch& launch, bool asks, std::uint32_t& number) {
-    const std::uint32_t lane = threadIdx.x % kWarpSize;
-    if (next_ == end_) {
-      if (lane == 0) next_ = atomicAdd(&launch.status->histories_taken, launch.chunk);
-      next_ = min(__shfl_sync(kAllLanes, next_, 0), launch.history_count);
-      end_ = min(next_ + launch.chunk, launch.history_count);
-    }
     const unsigned askers = __ballot_sync(kAllLanes, asks);
-    number = next_ + __popc(askers & ((1U << lane) - 1));
-    next_ = min(next_ + __popc(askers), end_);
-    return asks && number < end_;
+    if (lane() == 0) {
+      if (next == end) {
+        next = min(atomicAdd(&launch.status->histories_taken, launch.chunk), launch.history_count);
+        end = min(next + launch.chunk, launch.history_count);
+      }
+      number = next;
+      next = min(next + __popc(askers), end);
+    }
+    __syncwarp();
+    number = __shfl_sync(kAllLanes, number, 0) + rank_in(askers);
+    return asks & (number < end);
   }
 
-  [[nodiscard]] __device__ bool exhausted(const Launch& launch) const {
-    return next_ == launch.history_count;
+  /// All lanes call it.
+  __device__ void account(std::uint32_t emitted_units, std::uint32_t escaped_units) {
+    const auto wide_sum = [](std::uint32_t units) {
+      return (Atomic64{warp_sum(units >> 16)} << 16) + warp_sum(units & 0xffffU);
+    };
+    const Atomic64 more_emitted = wide_sum(emitted_units);
+    const Atomic64 more_escaped = wide_sum(escaped_units);
+    __syncwarp();
+    if (lane() != 0) return;
+    emitted += more_emitted;
+    escaped += more_escaped;
   }
-
- private:
-  std::uint32_t next_ = 0, end_ = 0;
 };
 
-/// Adds a value from each lane of the warp.
-__device__ inline void add_over_warp(Atomic64* total, Atomic64 value) {
-  for (int distance = kWarpSize / 2; distance > 0; distance /= 2)
-    value += __shfl_down_sync(kAllLanes, value, distance);
-  if (threadIdx.x % kWarpSize == 0) atomicAdd(total, value);
-}
+template <class Buffer>
+struct WarpMemory {
+  typename Buffer::Shared buffer;
+  WarpLedger ledger;
+};
 
 /// The probe of a kernel that counts nothing.
 struct NoProbe {
-  __device__ void count(Work /*chosen*/, Work /*wanted*/) {}
+  __device__ void count(Work /*chosen*/, Work /*wanted*/, const History& /*history*/) {}
   __device__ void finish() {}
 };
 
@@ -63,23 +75,22 @@ template <class Buffer, class Probe>
 __global__ void __launch_bounds__(kBlockThreads, kBlocksPerMultiprocessor)
     transport_kernel(const __grid_constant__ Launch launch) {
   extern __shared__ uint4 shared_memory[];
-  Buffer buffer(reinterpret_cast<typename Buffer::Shared*>(shared_memory)[threadIdx.x / kWarpSize],
-                launch.tally);
+  WarpMemory<Buffer>& memory = reinterpret_cast<WarpMemory<Buffer>*>(shared_memory)[threadIdx.x / kWarpSize];
+  WarpLedger& ledger = memory.ledger;
+  const bool leader = lane() == 0;
+  if (leader) ledger = {};
+  Buffer buffer(memory.buffer, launch.tally);
   LaneSink<Buffer> sink(launch, buffer);
   const TransportView& view = launch.view;
   WarpScheduler scheduler;
-  HistoryQueue queue;
   Probe probe;
   History history;
-  Atomic64 emitted = 0;
-  Atomic64 escaped = 0;
-  bool retired = false;
+  bool draining = false;
 
   for (;;) {
-    const Work wanted = retired ? Work::kNone : work_for(history.next);
-    const Work chosen = scheduler.choose(wanted, launch.tune);
-    if (chosen == Work::kNone) break;
-    probe.count(chosen, wanted);
+    const Work wanted = work_for(history.next);
+    const Work chosen = scheduler.choose(wanted, draining, launch.tune);
+    probe.count(chosen, wanted, history);
     if (chosen == Work::kCharged) {
       if (wanted == chosen) charged_flight(view, history, sink);
     } else if (chosen == Work::kPhotons) {
@@ -89,29 +100,31 @@ __global__ void __launch_bounds__(kBlockThreads, kBlocksPerMultiprocessor)
     } else {
       const bool ended = wanted == chosen;
       buffer.flush(ended);
-      if (ended) {
-        escaped += sink.units(history.escaped);
-        history.escaped = 0;
-      }
+      const float escaped = ended ? history.escaped : 0.0f;
+      if (ended) history.escaped = 0;
       std::uint32_t number = 0;
-      if (queue.take(launch, ended, number)) {
-        emitted += sink.units(begin_history(view, history, launch.first_history + number, sink));
-      } else if (ended) {
-        retired = queue.exhausted(launch);
+      float emitted = 0;
+      if (ledger.take(launch, ended, number)) {
+        emitted = begin_history(view, history, launch.first_history + number, sink);
       }
+      ledger.account(sink.units(emitted), sink.units(escaped));
+      if (draining) break;
+      draining = __all_sync(kAllLanes, ledger.next == launch.history_count);
     }
     if (history.next == Event::kParticleEnd) end_particle(view, history, sink);
   }
 
-  add_over_warp(&launch.status->emitted, emitted);
-  add_over_warp(&launch.status->escaped, escaped);
-  if (sink.faults() != 0) atomicOr(&launch.status->tally.faults, sink.faults());
+  if (leader) {
+    atomicAdd(&launch.status->emitted, ledger.emitted);
+    atomicAdd(&launch.status->escaped, ledger.escaped);
+  }
+  sink.finish();
   probe.finish();
 }
 
 template <class Buffer, class Probe = NoProbe>
 TransportKernel transport_kernel_with() {
-  return {transport_kernel<Buffer, Probe>, kBlockThreads, sizeof(typename Buffer::Shared)};
+  return {transport_kernel<Buffer, Probe>, kBlockThreads, sizeof(WarpMemory<Buffer>)};
 }
 
 }  // namespace voxgray

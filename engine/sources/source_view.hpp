@@ -56,8 +56,8 @@ struct SourceView {
 
   /// Calls emit(particle) for each particle that a history begins with. They may lie outside the grid.
   template <class Emit>
-  HOST_DEVICE void sample(HistoryStream& stream, std::uint64_t seed, Emit&& emit) const {
-    const RandomBlock words = stream.next(seed);
+  HOST_DEVICE void sample(HistoryStream& stream, const RandomKey& key, Emit&& emit) const {
+    const RandomBlock words = stream.next(key);
     const std::uint64_t place = std::uint64_t{words.a} * bin_count;
     const SourceBin* bin = bins + (place >> 32);
     if (static_cast<std::uint32_t>(place) > bin->keep) bin = bins + bin->alias;
@@ -71,7 +71,7 @@ struct SourceView {
     } else if (emitter.shape == Emitter::Shape::kDivergent) {
       particle.direction = divergent_direction(emitter, u, v);
     } else {
-      const RandomBlock more = stream.next(seed);
+      const RandomBlock more = stream.next(key);
       const Vec3 end = emitter.position + emitter.first;
       const Vec3 inside =
           emitter.position + Vec3{uniform(more.a), uniform(more.b), uniform(more.c)} * emitter.first;

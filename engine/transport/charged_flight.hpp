@@ -24,7 +24,7 @@ HOST_DEVICE void hinge(const TransportView& view, History& particle, const Voxel
     const float owed = first ? 0.0f : view.charged.step_budget(particle.step) - particle.after_hinge;
     const float kept = slowing.forward_share() * std::exp(-owed);
     one_minus_cos = 2 * larger(uniform(angle_word) - kept, 0.0f) / (1.0f - kept);
-    particle.to_hinge = kEndlessBudget;
+    particle.budget = kEndlessBudget;
   } else {
     if (!first) {
       one_minus_cos = view.charged.sample_deflection(type.material, particle.kind, particle.step, angle_word);
@@ -33,7 +33,7 @@ HOST_DEVICE void hinge(const TransportView& view, History& particle, const Voxel
     particle.step = ChargedView::step_at(level > 0 ? level : 0, particle.energy);
     const float budget = view.charged.step_budget(particle.step);
     const float before = uniform_low(shared_word) * budget;
-    particle.to_hinge = particle.after_hinge + before;
+    particle.budget = particle.after_hinge + before;
     particle.after_hinge = budget - before;
   }
   particle.direction = deflected(particle.direction, one_minus_cos, uniform_high(shared_word));
@@ -46,25 +46,25 @@ HOST_DEVICE void come_to_rest(History& particle) {
 }
 
 template <class Sink>
-HOST_DEVICE void score_deposit(History& particle, Sink& sink) {
-  if (particle.deposit != 0) sink.deposit(particle.voxel, particle.weight * particle.deposit);
+HOST_DEVICE void score_deposit(History& particle, std::uint32_t voxel, Sink& sink) {
+  if (particle.deposit != 0) sink.deposit(voxel, particle.weight * particle.deposit);
   particle.deposit = 0;
 }
 
 /// The hinge if one is due, then a straight segment to the next hinge, face or hard collision, or to rest.
 template <class Sink>
 HOST_DEVICE void charged_flight(const TransportView& view, History& particle, Sink& sink) {
-  const RandomBlock words = particle.stream.next(view.seed);
+  const RandomBlock words = particle.stream.next(view.key);
   const VoxelType type = view.type(particle.type_number);
   const SlowingDown slowing = view.charged.slowing_down(type.medium, particle.kind, particle.energy);
-  if (particle.to_hinge <= 0) hinge(view, particle, type, slowing, words.a, words.b);
-  const bool last_flight = particle.to_hinge > 0.5f * kEndlessBudget;
+  if (particle.budget <= 0) hinge(view, particle, type, slowing, words.a, words.b);
+  const bool last_flight = particle.budget > 0.5f * kEndlessBudget;
 
   const Vec3 velocity = particle.direction * view.grid.inverse_spacing;
   const Face face = next_face(particle.position, velocity);
   const float to_face = face.distance * type.mass_per_mm;
   const float to_rest = slowing.range();
-  const float to_hinge = last_flight ? to_rest : slowing.path_for_scattering(particle.to_hinge);
+  const float to_hinge = last_flight ? to_rest : slowing.path_for_scattering(particle.budget);
   float path = smaller(to_face, smaller(to_hinge, to_rest));
   const float collision_rate = slowing.mean_collision_rate(path);
   const float free_paths = exponential(words.c);
@@ -73,32 +73,30 @@ HOST_DEVICE void charged_flight(const TransportView& view, History& particle, Si
 
   const float variance = last_flight ? 0.0f : slowing.rates().straggling * path;
   const float jump = straggling_jump(particle.energy, type.electron_cutoff);
-  const float loss =
-      path >= to_rest ? particle.energy
-                      : clamped(slowing.mean_loss(path) + sample_straggling(variance, jump, uniform(words.d)),
-                                0.0f, particle.energy);
+  const float fluctuating = slowing.mean_loss(path) + sample_straggling(variance, jump, uniform(words.d));
+  const float loss = path >= to_rest ? particle.energy : clamped(fluctuating, 0.0f, particle.energy);
   particle.energy -= loss;
   particle.deposit += loss;
-  particle.to_hinge = path >= to_hinge ? 0.0f : particle.to_hinge - slowing.scattering_along(path);
+  particle.budget = path >= to_hinge ? 0.0f : particle.budget - slowing.scattering_along(path);
   particle.position = particle.position + (path / type.mass_per_mm) * velocity;
 
-  bool crosses = !collides && path >= to_face;
-  bool rests =
-      !(particle.energy >= static_cast<float>(kMinEnergy)) || particle.stream.blocks_drawn >= kMaxBlocks ||
-      (particle.kind == ParticleKind::kElectron && view.stays(type, particle.position, particle.energy));
-  std::uint32_t voxel = particle.voxel;
-  if (crosses && !rests) {
-    view.grid.cross(face.axis, velocity, voxel, particle.position);
-    particle.type_number = view.type_number(voxel);
-    // No electrons come back from a voxel that scores kerma. In equilibrium they would equal those that go
-    // in.
-    rests = view.track_length && particle.type_number >= view.first_kerma_type;
+  bool rests = !(particle.energy >= static_cast<float>(kMinEnergy)) | particle.stream.runaway();
+  // Below the voxel's own cutoff, the last flight costs no more than this test.
+  if ((particle.energy < view.rejection_energy) & (particle.energy >= type.electron_cutoff)) {
+    rests |=
+        (particle.kind == ParticleKind::kElectron) & view.stays(type, particle.position, particle.energy);
   }
-  if (rests) come_to_rest(particle);
-  if (crosses || rests) score_deposit(particle, sink);
-  if (rests) return;
-  particle.voxel = voxel;
+  const bool crosses = !rests & !collides & (path >= to_face);
+  const std::uint32_t voxel = particle.voxel;
+  if (crosses) {
+    view.grid.cross(face.axis, velocity, particle.voxel, particle.position);
+    particle.type_number = view.type_number(particle.voxel);
+  }
+  // No electrons come back from a voxel that scores kerma. In equilibrium they would equal those that go in.
+  if (view.estimator == Estimator::kTrackLength) rests |= particle.type_number >= view.first_kerma_type;
   if (collides) particle.next = Event::kHardCollision;
+  if (rests) come_to_rest(particle);
+  if (crosses | rests) score_deposit(particle, voxel, sink);
   if (particle.type_number == kOutside) escape(particle);
 }
 

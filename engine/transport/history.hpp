@@ -16,7 +16,7 @@
 ///   void fail(Fault);
 namespace voxgray {
 
-enum class Event : std::uint8_t {
+enum class Event : std::uint32_t {
   kHistoryEnd,
   kPhotonFlight,
   kChargedFlight,
@@ -38,13 +38,15 @@ struct History {
   Vec3 direction;
   float energy = 0;
   float weight = 0;
+  /// Mean free paths to a charged particle's next hinge, or to a photon's next splitting site.
+  float budget = 0;
 
   // Of a charged particle only.
   std::uint32_t voxel = 0;
   std::uint32_t type_number = 0;
-  float deposit = 0;      // in this voxel, not yet scored
-  int step = 0;           // whose hinge comes next; before the first step, the complement of its level
-  float to_hinge = 0;     // in transport mean free paths
+  float deposit = 0;  // in this voxel, not yet scored
+  int step = 0;       // whose hinge comes next; before the first step, the complement of its level
+
   float after_hinge = 0;  // the rest of that step
 };
 
@@ -54,6 +56,7 @@ HOST_DEVICE void follow(const TransportView& view, History& history, const Parti
   history.direction = particle.direction;
   history.energy = particle.energy;
   history.weight = particle.weight;
+  history.budget = 0;
   history.next = Event::kPhotonFlight;
   if (particle.kind == ParticleKind::kPhoton) return;
   history.next = Event::kChargedFlight;
@@ -62,7 +65,7 @@ HOST_DEVICE void follow(const TransportView& view, History& history, const Parti
   history.type_number = view.type_number(history.voxel);
   history.deposit = 0;
   history.step = ~(particle.from_source ? view.first_step_level : 0);
-  history.to_hinge = 0;
+
   history.after_hinge = 0;
 }
 
@@ -74,7 +77,7 @@ HOST_DEVICE float begin_history(const TransportView& view, History& history, std
   history.escaped = 0;
   history.next = Event::kHistoryEnd;
   float emitted = 0;
-  view.sources.sample(history.stream, view.seed, [&](Particle particle) {
+  view.sources.sample(history.stream, view.key, [&](Particle particle) {
     const float energy = particle.weight * carried_energy(particle.kind, particle.energy);
     emitted += energy;
     if (!enter_grid(view.grid, particle)) {
@@ -88,16 +91,12 @@ HOST_DEVICE float begin_history(const TransportView& view, History& history, std
   return emitted;
 }
 
-/// No real history draws nearly this many random blocks.
-inline constexpr std::uint32_t kMaxBlocks = 1U << 24;
-
 /// Takes the next particle off the stack, if the last one was sound to the end.
 template <class Sink>
 HOST_DEVICE void end_particle(const TransportView& view, History& history, Sink& sink) {
-  const bool sound = std::abs(dot(history.direction, history.direction) - 1.0f) < 1e-2f &&
-                     std::isfinite(history.position.x + history.position.y + history.position.z) &&
-                     history.stream.blocks_drawn < kMaxBlocks;
-  if (!sound) sink.fail(kLostParticle);
+  // Any part that is not a finite number makes the sum fail the test.
+  const float error = dot(history.direction, history.direction + 0.0f * history.position) - 1.0f;
+  if (!(std::abs(error) < 1e-2f) | history.stream.runaway()) sink.fail(kLostParticle);
   Particle particle;
   if (sink.pop(particle)) {
     follow(view, history, particle);

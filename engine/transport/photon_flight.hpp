@@ -4,26 +4,12 @@
 
 #include "core/direction.hpp"
 #include "engine/transport/history.hpp"
+#include "engine/transport/splitting.hpp"
 #include "engine/transport/track_length.hpp"
 
 /// Photons fly by Woodcock tracking: sites are sampled with a majorant, and the voxel at a site decides
 /// whether a collision takes place.
-///
-/// With splitting by n, sites come n times as often. Each collision makes its secondaries with 1/n of the
-/// weight, and one in n also changes the photon.
 namespace voxgray {
-
-/// A power of two. Photons that carry little energy add little variance, so they are split less.
-HOST_DEVICE float splitting(const TransportView& view, const History& photon) {
-  const float wanted =
-      clamped(photon.weight * photon.energy * view.splitting_per_mev, 1.0f, view.max_splitting);
-  return float_from_bits(float_bits(wanted) & 0xff800000U);
-}
-
-/// True for one in `split` values of the word's low eight bits.
-HOST_DEVICE bool changes_photon(float split, std::uint32_t word) {
-  return (word & (static_cast<std::uint32_t>(split) - 1)) == 0;
-}
 
 struct Site {
   float distance;
@@ -45,43 +31,42 @@ HOST_DEVICE Site next_site(const MajorantView& view, Majorants majorants, Vec3 p
   return {free_flight, majorants.outside_box};
 }
 
-/// A real collision, and the random words that are left for it.
+/// A collision, and the random words that are left for it. Without variance reduction it both gives energy to
+/// an electron and changes the photon.
 struct Collision {
-  PhotonProcess process;
-  std::uint32_t voxel, type_number;
-  VoxelType type;
-  std::uint32_t angle_word;
-  std::uint32_t shared_word;  // from the top: 16 bits of azimuth, 8 for splitting, 8 for the table's node
+  PhotonProcess process{};
+  std::uint32_t voxel = 0;
+  VoxelType type{};
+  std::uint32_t angle_word = 0;
+  std::uint32_t shared_word = 0;  // the azimuth in its upper half, and the table's node in its lowest byte
+  bool gives = true;
+  bool changes = true;
 };
 
 /// Compton, Rayleigh and photoelectric collisions differ only in the table of angles and in who gets the
 /// energy.
 template <class Sink>
-HOST_DEVICE void collide(const TransportView& view, History& photon, const Collision& at, float split,
-                         Sink& sink) {
+HOST_DEVICE void collide(const TransportView& view, History& photon, const Collision& at,
+                         float electron_weight, Sink& sink) {
   const bool absorbed = at.process == PhotonProcess::kPhotoelectric;
   const float one_minus_cos =
       view.photons.sample_angle(at.type.material, at.process, photon.energy, at.shared_word, at.angle_word);
   const Vec3 turned = deflected(photon.direction, one_minus_cos, uniform_high(at.shared_word));
-  const float recoiling = at.process == PhotonProcess::kCompton ? one_minus_cos : 0.0f;
-  const float given_share = recoiling * photon.energy / (kElectronMassF + recoiling * photon.energy);
-  const float given = absorbed ? photon.energy : given_share * photon.energy;
+  const float recoil =
+      compton_recoil(photon.energy, at.process == PhotonProcess::kCompton ? one_minus_cos : 0.0f);
+  const float given = absorbed ? photon.energy : recoil;
   const float kept = photon.energy - given;
 
-  float local = 0;
-  if (!view.track_length ||
-      !scored_by_track_length(view, at.type_number, at.type, photon.position, photon.energy)) {
-    const float weight = photon.weight / split;
-    if (view.stays(at.type, photon.position - floored(photon.position), given)) {
-      local = weight * given;
-    } else {
-      const Vec3 recoil = absorbed ? turned : photon.energy * photon.direction - kept * turned;
-      sink.push({photon.position, normalized(recoil), given, weight, ParticleKind::kElectron});
-    }
+  const bool stays = view.stays(at.type, photon.position - floored(photon.position), given);
+  float local = at.gives & stays ? electron_weight * given : 0.0f;
+  if (at.gives & !stays) {
+    const Vec3 momentum = absorbed ? turned : photon.energy * photon.direction - kept * turned;
+    sink.push({photon.position, normalized(momentum), given, electron_weight, ParticleKind::kElectron});
   }
-  if (changes_photon(split, at.shared_word >> 8)) {
+  if (at.changes) {
     photon.direction = turned;
     photon.energy = kept;
+    photon.budget = 0;
     if (!(kept >= view.photons.cutoff)) {
       local += photon.weight * kept;
       photon.next = Event::kParticleEnd;
@@ -90,50 +75,66 @@ HOST_DEVICE void collide(const TransportView& view, History& photon, const Colli
   if (local != 0) sink.deposit(at.voxel, local);
 }
 
-/// Flies to the next real collision, or past a few sites without one, so that a warp does not wait for its
+/// Flies to the next collision, or past a few sites without one, so that a warp does not wait for its
 /// unluckiest lane.
-template <class Sink>
+template <Estimator Mode, class Sink>
 HOST_DEVICE void photon_flight(const TransportView& view, History& photon, Sink& sink) {
-  constexpr int kSitesPerEvent = 3;
+  constexpr int kSitesPerEvent = Mode == Estimator::kTrackLength ? 1 : 3;
   const GridPoint point = PhotonGrid::locate(photon.energy);
   const Majorants majorants = view.majorants.at(point);
-  const float split = splitting(view, photon);
+  const float split = Mode == Estimator::kSplitting ? splitting(view, photon) : 1.0f;
   const Vec3 velocity = photon.direction * view.grid.inverse_spacing;
-  Collision at{};
+  Collision at;
   bool collides = false;
-  for (int sites_left = view.track_length ? 1 : kSitesPerEvent; sites_left > 0 && !collides; --sites_left) {
-    const RandomBlock words = photon.stream.next(view.seed);
-    Site site = next_site(view.majorants, majorants, photon.position, velocity, exponential(words.a) / split);
-    bool reached = true;
-    if (view.track_length) {
-      // Flights have no memory, so one that is too long to score at once is cut short and sampled anew.
-      const float spacing = scoring_spacing(view, majorants.outside_box);
-      reached = site.distance < kScoringPoints * spacing;
-      site.distance = smaller(site.distance, kScoringPoints * spacing);
-      score_flight(view, photon, site.distance, spacing, uniform_low(words.a), sink);
+  int sites_left = kSitesPerEvent;
+  do {
+    const RandomBlock words = photon.stream.next(view.key);
+    float optical_depth = exponential(words.a);
+    if (split > 1) {
+      at.gives = reaches_splitting_site(photon, split, uniform_low(words.a), optical_depth);
+      at.changes = !at.gives;
     }
+    Site site = next_site(view.majorants, majorants, photon.position, velocity, optical_depth);
+    const bool reached =
+        Mode != Estimator::kTrackLength ||
+        score_flight(view, photon, majorants.outside_box, uniform_low(words.a), site.distance, sink);
     photon.position = photon.position + site.distance * velocity;
-    if (!view.grid.contains(photon.position) || photon.stream.blocks_drawn >= kMaxBlocks) {
+    if (!view.grid.contains(photon.position) | photon.stream.runaway()) {
       escape(photon);
       break;
     }
     at.voxel = view.grid.voxel_at(photon.position);
-    at.type_number = view.type_number(at.voxel);
-    at.type = view.type(at.type_number);
+    const std::uint32_t type_number = view.type_number(at.voxel);
+    at.type = view.type(type_number);
+    if constexpr (Mode == Estimator::kTrackLength) {
+      at.gives = !scored_by_track_length(view, type_number, at.type, photon.position, photon.energy);
+    }
     const PhotonCrossSections sums = view.photons.cross_sections_at(at.type.material, point);
     const float value = uniform(words.b) * site.majorant / at.type.mass_per_mm;
-    collides = reached && value < sums.total;
+    collides = reached & (value < sums.total);
     at.process = sums.process_at(value);
     at.angle_word = words.c;
     at.shared_word = words.d;
-  }
+  } while (!collides & (--sites_left > 0));
   if (!collides) return;
-  if (at.process == PhotonProcess::kPair) {
-    photon.next = Event::kPairProduction;
-  } else if (at.process == PhotonProcess::kPhotoelectric && at.type.has_shells) {
-    photon.next = Event::kShellAbsorption;
+
+  const bool makes_pair = at.process == PhotonProcess::kPair;
+  if (makes_pair | ((at.process == PhotonProcess::kPhotoelectric) & at.type.has_shells)) {
+    photon.next = makes_pair ? Event::kPairProduction : Event::kShellAbsorption;
+    if (Mode == Estimator::kSplitting && !at.gives) photon.next = Event::kParticleEnd;
   } else {
-    collide(view, photon, at, split, sink);
+    collide(view, photon, at, photon.weight / split, sink);
+  }
+}
+
+template <class Sink>
+HOST_DEVICE void photon_flight(const TransportView& view, History& photon, Sink& sink) {
+  if (view.estimator == Estimator::kAnalogue) {
+    photon_flight<Estimator::kAnalogue>(view, photon, sink);
+  } else if (view.estimator == Estimator::kSplitting) {
+    photon_flight<Estimator::kSplitting>(view, photon, sink);
+  } else {
+    photon_flight<Estimator::kTrackLength>(view, photon, sink);
   }
 }
 

@@ -3,7 +3,8 @@
 #include "core/direction.hpp"
 #include "engine/transport/charged_flight.hpp"
 #include "engine/transport/history.hpp"
-#include "engine/transport/photon_flight.hpp"
+#include "engine/transport/splitting.hpp"
+#include "engine/transport/track_length.hpp"
 #include "physics/annihilation.hpp"
 #include "physics/ionisation.hpp"
 #include "physics/relaxation.hpp"
@@ -34,68 +35,64 @@ struct Vertex {
   }
 };
 
-template <class Rng>
-HOST_DEVICE Vec3 sample_isotropic(Rng& rng) {
-  const float polar = uniform(rng());
-  return isotropic_direction(polar, uniform(rng()));
-}
+struct Product {
+  ParticleKind kind = ParticleKind::kPhoton;
+  float energy = 0;
+  float one_minus_cos = 0;
+};
 
-template <class Sink, class Rng>
-HOST_DEVICE void hard_collision(History& particle, Vertex<Sink>& vertex, Rng& rng) {
-  const ChargedView& tables = vertex.view.charged;
-  const float energy = particle.energy;
-  const Vec3 direction = particle.direction;
-  const HardProcess process =
-      tables.sample_hard_process(vertex.type.medium, particle.kind, energy, uniform(rng()));
-  const float turn = uniform(rng());
-  particle.next = Event::kChargedFlight;
-  // Interpolation can choose a process just below its threshold; nothing happens then.
+/// What leaves an event, on opposite sides of the incoming direction.
+struct TwoProducts {
+  Product first, second;
+  bool first_goes_on;  // as the incoming particle
+};
+
+template <class Rng>
+HOST_DEVICE TwoProducts hard_collision(const ChargedView& tables, const VoxelType& type, ParticleKind kind,
+                                       float energy, Rng& rng) {
+  const HardProcess process = tables.sample_hard_process(type.medium, kind, energy, uniform(rng()));
   if (process == HardProcess::kBremsstrahlung && energy > tables.photon_threshold) {
-    const float photon = tables.sample_bremsstrahlung_energy(vertex.type.material, energy, rng);
-    vertex.emit(ParticleKind::kPhoton, photon,
-                deflected(direction, sample_forward_cone(energy, uniform(rng())), turn));
-    particle.energy -= photon;
-  } else if (process == HardProcess::kCollision &&
-             energy * max_collision_share<float>(particle.kind) > vertex.type.electron_cutoff) {
-    const float given = sample_collision_loss(particle.kind, energy, vertex.type.electron_cutoff, rng);
-    particle.energy -= given;
-    particle.direction = deflected(direction, collision_deflection(particle.energy, given), turn);
-    vertex.emit(ParticleKind::kElectron, given,
-                deflected(direction, collision_deflection(given, particle.energy), opposite_turn(turn)));
-  } else if (process == HardProcess::kAnnihilation) {
+    const float photon = tables.sample_bremsstrahlung_energy(type.material, energy, rng);
+    return {{kind, energy - photon},
+            {ParticleKind::kPhoton, photon, sample_forward_cone(energy, uniform(rng()))},
+            true};
+  }
+  if (process == HardProcess::kCollision &&
+      energy * max_collision_share<float>(kind) > type.electron_cutoff) {
+    const float given = sample_collision_loss(kind, energy, type.electron_cutoff, rng);
+    const float kept = energy - given;
+    return {{kind, kept, collision_deflection(kept, given)},
+            {ParticleKind::kElectron, given, collision_deflection(given, kept)},
+            true};
+  }
+  if (process == HardProcess::kAnnihilation) {
     const float first = sample_annihilation_energy(energy, rng);
     const float second = energy + 2 * kElectronMassF - first;
-    vertex.emit(ParticleKind::kPhoton, first,
-                deflected(direction, annihilation_deflection(energy, first), turn));
-    vertex.emit(ParticleKind::kPhoton, second,
-                deflected(direction, annihilation_deflection(energy, second), opposite_turn(turn)));
-    particle.next = Event::kParticleEnd;
+    return {{ParticleKind::kPhoton, first, annihilation_deflection(energy, first)},
+            {ParticleKind::kPhoton, second, annihilation_deflection(energy, second)},
+            false};
   }
+  return {{kind, energy}, {}, true};  // interpolation chose a process just below its threshold
 }
 
-template <class Sink, class Rng>
-HOST_DEVICE void annihilate_at_rest(Vertex<Sink>& vertex, Rng& rng) {
-  const Vec3 direction = sample_isotropic(rng);
-  vertex.emit(ParticleKind::kPhoton, kElectronMassF, direction);
-  vertex.emit(ParticleKind::kPhoton, kElectronMassF, -1.0f * direction);
+HOST_DEVICE TwoProducts annihilation_at_rest(float u) {
+  return {{ParticleKind::kPhoton, kElectronMassF, 2 * u},
+          {ParticleKind::kPhoton, kElectronMassF, 2 - 2 * u},
+          false};
 }
 
-/// Triplet production is treated alike: the recoiling electron is neglected.
-template <class Sink, class Rng>
-HOST_DEVICE void produce_pair(const History& photon, Vertex<Sink>& vertex, Rng& rng) {
-  const float electron = vertex.view.photons.sample_pair_energy(vertex.type.material, photon.energy, rng);
-  const float positron = photon.energy - 2 * kElectronMassF - electron;
-  const float turn = uniform(rng());
-  vertex.emit(ParticleKind::kElectron, electron,
-              deflected(photon.direction, sample_forward_cone(electron, uniform(rng())), turn));
-  if (positron < static_cast<float>(kMinEnergy)) {
-    vertex.local += larger(positron, 0.0f);
-    annihilate_at_rest(vertex, rng);
-  } else {
-    vertex.emit(
-        ParticleKind::kPositron, positron,
-        deflected(photon.direction, sample_forward_cone(positron, uniform(rng())), opposite_turn(turn)));
-  }
+/// Triplet production is treated alike: the recoiling electron is neglected. The positron gets enough energy
+/// to be followed to its annihilation.
+template <class Rng>
+HOST_DEVICE TwoProducts pair_production(const PhotonView& tables, int material, float energy, Rng& rng) {
+  const float shared = energy - 2 * kElectronMassF;
+  const float positron =
+      larger(shared - tables.sample_pair_energy(material, energy, rng), static_cast<float>(kMinEnergy));
+  const float electron = larger(shared - positron, 0.0f);
+  const std::uint32_t word = rng();
+  return {{ParticleKind::kElectron, electron, sample_forward_cone(electron, uniform(word))},
+          {ParticleKind::kPositron, positron, sample_forward_cone(positron, uniform(rng()))},
+          false};
 }
 
 /// A photoelectron from a shell that is not followed takes the binding energy with it.
@@ -115,43 +112,63 @@ HOST_DEVICE void absorb_in_shell(const History& photon, Vertex<Sink>& vertex, bo
   }
   if (shell == kNoShell) return;
   const float rest = relax(tables, shell, rng, [&](ParticleKind kind, float energy) {
-    vertex.emit(kind, energy, sample_isotropic(rng));
+    const float polar = uniform(rng());
+    vertex.emit(kind, energy, isotropic_direction(polar, uniform(rng())));
   });
   vertex.local += rest;
 }
 
+/// For all rare events but absorption in a shell. Returns whether the incoming particle goes on.
+template <class Sink, class Rng>
+HOST_DEVICE bool make_two_products(History& history, Vertex<Sink>& vertex, Rng& rng) {
+  const std::uint32_t word = rng();
+  TwoProducts products = annihilation_at_rest(uniform_low(word));
+  if (history.next == Event::kHardCollision) {
+    products = hard_collision(vertex.view.charged, vertex.type, history.kind, history.energy, rng);
+  } else if (history.next == Event::kPairProduction) {
+    products = pair_production(vertex.view.photons, vertex.type.material, history.energy, rng);
+  }
+  const auto& [first, second, goes_on] = products;
+  const float turn = uniform_high(word);
+  vertex.emit(second.kind, second.energy,
+              deflected(history.direction, second.one_minus_cos, opposite_turn(turn)));
+  const Vec3 direction = deflected(history.direction, first.one_minus_cos, turn);
+  if (goes_on) {
+    history.direction = direction;
+    history.energy = first.energy;
+  } else {
+    vertex.emit(first.kind, first.energy, direction);
+  }
+  return goes_on;
+}
+
 template <class Sink>
 HOST_DEVICE void rare_event(const TransportView& view, History& history, Sink& sink) {
-  RandomWords rng(history.stream, view.seed);
-  if (history.kind == ParticleKind::kPhoton) {
-    const std::uint32_t voxel = view.grid.voxel_at(history.position);
-    const std::uint32_t number = view.type_number(voxel);
-    const float split = splitting(view, history);
-    Vertex<Sink> vertex{view, sink, history.position, view.type(number), history.weight / split};
-    if (history.next == Event::kPairProduction) {
-      produce_pair(history, vertex, rng);
-    } else {
-      const bool scored = view.track_length &&
-                          scored_by_track_length(view, number, vertex.type, history.position, history.energy);
-      absorb_in_shell(history, vertex, scored, rng);
-    }
-    if (vertex.local != 0) sink.deposit(voxel, vertex.weight * vertex.local);
-    history.next = changes_photon(split, rng()) ? Event::kParticleEnd : Event::kPhotonFlight;
-    return;
-  }
-  Vertex<Sink> vertex{view, sink, view.grid.position_in(history.voxel, history.position),
-                      view.type(history.type_number), history.weight};
-  if (history.next == Event::kHardCollision) {
-    hard_collision(history, vertex, rng);
+  RandomWords rng(history.stream, view.key.seed());
+  const bool photon = history.kind == ParticleKind::kPhoton;
+  const Vec3 position = photon ? history.position : view.grid.position_in(history.voxel, history.position);
+  const std::uint32_t voxel = view.grid.voxel_at(position);
+  const std::uint32_t type_number = view.type_number(voxel);
+  const float split = photon ? splitting(view, history) : 1.0f;
+  Vertex<Sink> vertex{view, sink, position, view.type(type_number), history.weight / split};
+  bool goes_on = false;
+  if (history.next == Event::kShellAbsorption) {
+    const bool scored = view.estimator == Estimator::kTrackLength &&
+                        scored_by_track_length(view, type_number, vertex.type, position, history.energy);
+    absorb_in_shell(history, vertex, scored, rng);
   } else {
-    annihilate_at_rest(vertex, rng);
-    history.next = Event::kParticleEnd;
+    goes_on = make_two_products(history, vertex, rng);
   }
-  history.deposit += vertex.local;
-  if (history.next == Event::kChargedFlight && !(history.energy >= static_cast<float>(kMinEnergy))) {
-    come_to_rest(history);
+
+  if (photon) {
+    history.deposit = vertex.local / split;
+    history.next = split > 1 ? Event::kPhotonFlight : Event::kParticleEnd;
+  } else {
+    history.deposit += vertex.local;
+    history.next = goes_on ? Event::kChargedFlight : Event::kParticleEnd;
+    if (goes_on && !(history.energy >= static_cast<float>(kMinEnergy))) come_to_rest(history);
   }
-  if (history.next != Event::kChargedFlight) score_deposit(history, sink);
+  if (history.next != Event::kChargedFlight) score_deposit(history, voxel, sink);
 }
 
 }  // namespace voxgray

@@ -20,25 +20,26 @@ HOST_DEVICE bool scored_by_track_length(const TransportView& view, std::uint32_t
          view.stays(type, position - floored(position), photon_energy);
 }
 
-HOST_DEVICE float scoring_spacing(const TransportView& view, float majorant) {
-  const Vec3 side = view.grid.spacing;
-  return larger(1.0f / (view.scoring_points_per_mean_free_path * majorant),
-                smaller(smaller(side.x, side.y), side.z));
-}
-
-/// For a distance of kScoringPoints spacings at most, and a uniform offset.
+/// Scores a flight, given a uniform offset. Flights have no memory, so one that is too long to score at once
+/// is cut short; false is then returned, and no collision follows.
 template <class Sink>
-HOST_DEVICE void score_flight(const TransportView& view, const History& photon, float distance, float spacing,
-                              float offset, Sink& sink) {
+HOST_DEVICE bool score_flight(const TransportView& view, const History& photon, float majorant, float offset,
+                              float& distance, Sink& sink) {
+  const Vec3 side = view.grid.spacing;
+  const float spacing = larger(1.0f / (view.scoring_points_per_mean_free_path * majorant),
+                               smaller(smaller(side.x, side.y), side.z));
+  const bool whole = distance < kScoringPoints * spacing;
+  distance = smaller(distance, kScoringPoints * spacing);
+
   const Vec3 velocity = photon.direction * view.grid.inverse_spacing;
   const GridPoint point = PhotonGrid::locate(photon.energy);
   std::uint32_t known_number = kOutside;
   VoxelType type{};
   float score = 0;
-  for (int i = 0; i < kScoringPoints; ++i) {
-    const float along = (static_cast<float>(i) + offset) * spacing;
+  for (float along = offset * spacing; along < distance;
+       along += spacing) {  // NOLINT(bugprone-float-loop-counter)
     const Vec3 position = photon.position + along * velocity;
-    if (along >= distance || !view.grid.contains(position)) break;
+    if (!view.grid.contains(position)) break;
     const std::uint32_t voxel = view.grid.voxel_at(position);
     const std::uint32_t number = view.type_number(voxel);
     if (number != known_number) {
@@ -48,6 +49,7 @@ HOST_DEVICE void score_flight(const TransportView& view, const History& photon, 
     }
     if (scored_by_track_length(view, number, type, position, photon.energy)) sink.deposit(voxel, score);
   }
+  return whole;
 }
 
 }  // namespace voxgray

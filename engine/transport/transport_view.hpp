@@ -43,6 +43,8 @@ struct MajorantView {
   }
 };
 
+enum class Estimator : std::uint32_t { kAnalogue, kSplitting, kTrackLength };
+
 /// All that a history reads. Model owns what it points to.
 struct TransportView {
   BorderedGrid grid;
@@ -53,14 +55,15 @@ struct TransportView {
   ChargedView charged;
   SourceView sources;
   EnergyScale scale;
-  std::uint64_t seed;
+  RandomKey key;
 
   float rejection_energy;  // electrons below it that cannot leave their voxel end there
   int first_step_level;    // of charged particles from a source
 
-  float max_splitting;      // a power of two; 1 is none
+  Estimator estimator;
+  float max_splitting;
   float splitting_per_mev;  // of a photon's weight times its energy
-  bool track_length;
+
   float scoring_points_per_mean_free_path;
   std::uint32_t first_kerma_type;  // from this type on, the track-length estimator scores the whole voxel
 
@@ -71,9 +74,9 @@ struct TransportView {
 
   /// Whether an electron ends in the voxel where it is, so that following it would change nothing.
   [[nodiscard]] HOST_DEVICE bool stays(const VoxelType& where, Vec3 offset, float energy) const {
-    return energy < static_cast<float>(kMinEnergy) ||
-           (energy < rejection_energy &&
-            where.range_coefficient * energy * std::sqrt(energy) < grid.safety(offset));
+    const float range = where.range_coefficient * energy * std::sqrt(energy);
+    return (energy < static_cast<float>(kMinEnergy)) |
+           ((energy < rejection_energy) & (range < grid.safety(offset)));
   }
 };
 

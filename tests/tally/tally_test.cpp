@@ -1,0 +1,81 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <limits>
+#include <random>
+
+#include "tally/dose_tally.hpp"
+#include "tally/history_buffer.hpp"
+#include "tests/tally/made_up_histories.hpp"
+
+namespace voxgray {
+namespace {
+
+TEST(HistoryBuffer, EqualsAMapForEachHistory) {
+  for (const MadeUpHistories histories : {MadeUpHistories{1000, 5, 30}, {5000, 2000, 3000}, {1, 1, 20}}) {
+    MapTally expected(histories);
+    std::vector<VoxelSums> sums(histories.voxels);
+    HistoryBuffer buffer(sums);
+    for (std::uint64_t history = 0; history < 300; ++history) {
+      expected.add(history);
+      for (std::uint32_t i = 0; i < histories.length(history); ++i) {
+        const auto [voxel, units] = histories.hop(history, i);
+        buffer.add(voxel, units);
+      }
+      ASSERT_TRUE(buffer.flush());
+    }
+    EXPECT_TRUE(sums == expected.sums());
+  }
+}
+
+TEST(HistoryBuffer, ReportsATotalThatOverflows) {
+  std::vector<VoxelSums> sums(1);
+  HistoryBuffer buffer(sums);
+  buffer.add(0, 3'000'000'000);
+  buffer.add(0, 3'000'000'000);
+  EXPECT_FALSE(buffer.flush());
+}
+
+TEST(HistoryBuffer, CarriesPastSixtyFourBits) {
+  std::vector<VoxelSums> sums(1);
+  HistoryBuffer buffer(sums);
+  for (int history = 0; history < 1024; ++history) {
+    buffer.add(0, 1U << 31);
+    ASSERT_TRUE(buffer.flush());
+  }
+  EXPECT_EQ(sums[0].sum.value(), 0x1p41);
+  EXPECT_EQ(sums[0].squares.value(), 0x1p72);
+}
+
+TEST(FixedPointSquare, IsCloseToTheSquareAndCannotOverflowALaunch) {
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 100'000; ++trial) {
+    const auto total = trial == 0 ? UINT32_MAX : static_cast<std::uint32_t>(random() >> (trial % 32));
+    const double exact = square(static_cast<double>(total));
+    EXPECT_NEAR(WideSum::square_of(total).value(), exact, total < kLeastRoundedTotal ? 0 : exact / 512);
+    EXPECT_LE(coarse_square(total), UINT64_MAX / kMaxLaunchHistories);
+  }
+}
+
+TEST(EnergyScale, HoldsAHistoryAndNothingAbsurd) {
+  for (const double energy : {0.001, 0.06, 1.0, 6.0, 51.022}) {
+    const EnergyScale scale = EnergyScale::for_histories_up_to(energy);
+    const auto single = static_cast<float>(energy);
+    EXPECT_TRUE(scale.holds(3.99f * single));
+    EXPECT_NEAR(scale.units(single) / scale.units_per_mev, energy, 1e-7 * energy);
+    EXPECT_FALSE(scale.holds(8.01f * single));
+    EXPECT_FALSE(scale.holds(-1e-9f));
+    EXPECT_FALSE(scale.holds(std::numeric_limits<float>::quiet_NaN()));
+  }
+}
+
+TEST(RelativeUncertainty, IsTheStandardErrorOverTheMean) {
+  // Totals 1, 2, 3 and 0: mean 1.5, sample variance 5/3.
+  EXPECT_DOUBLE_EQ(relative_uncertainty({{6, 0}, {14, 0}}, 4), std::sqrt(5.0 / 3 / 4) / 1.5);
+  EXPECT_EQ(relative_uncertainty({{8, 0}, {16, 0}}, 4), 0);
+  EXPECT_EQ(relative_uncertainty({}, 4), 1);
+  EXPECT_EQ(relative_uncertainty({{5, 0}, {25, 0}}, 1), 1);
+}
+
+}  // namespace
+}  // namespace voxgray
