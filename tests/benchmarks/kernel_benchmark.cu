@@ -1,0 +1,119 @@
+// Times the transport kernel with each tally, and counts what its warps do, without variance reduction.
+//
+//   kernel_benchmark INPUT.json...
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <exception>
+
+#include "core/stopwatch.hpp"
+#include "engine/batches.hpp"
+#include "engine/cuda/device_array.cuh"
+#include "engine/cuda/transport_kernel.cuh"
+#include "io/input.hpp"
+#include "tally/warp_buffer.cuh"
+#include "tests/benchmarks/other_tallies.cuh"
+
+namespace voxgray {
+namespace {
+
+struct Counters {
+  std::array<Atomic64, kWorkKinds> turns, lanes;
+  Atomic64 deposits, random_blocks;
+};
+
+__device__ Counters counters;
+
+struct CountingProbe {
+  __device__ void count(Work chosen, Work wanted, const History& history) {
+    const auto work = static_cast<int>(chosen);
+    if (threadIdx.x % kWarpSize == 0) ++own.turns[work];
+    if (wanted == chosen) ++own.lanes[work];
+    if (wanted == chosen && chosen == Work::kRefill) own.random_blocks += history.stream.blocks_drawn;
+  }
+  __device__ void finish() {
+    for (int work = 0; work < kWorkKinds; ++work) {
+      atomicAdd(&counters.turns[work], own.turns[work]);
+      atomicAdd(&counters.lanes[work], own.lanes[work]);
+    }
+    atomicAdd(&counters.random_blocks, own.random_blocks);
+  }
+
+  Counters own{};
+};
+
+struct CountingTally : DoseOnly {
+  using DoseOnly::DoseOnly;
+  __device__ void add(std::uint32_t /*voxel*/, std::uint32_t /*units*/) { atomicAdd(&counters.deposits, 1); }
+};
+
+/// The median of three, after a first run in which the spill area grows to its size.
+void time_kernel(const char* name, const Model& model, TransportKernel kernel, std::uint64_t histories,
+                 std::uint64_t launches = 1) {
+  const std::unique_ptr<Backend> backend = make_cuda_backend(model, {}, kernel);
+  std::array<double, 4> seconds{};
+  for (double& time : seconds) {
+    const Stopwatch watch;
+    const std::uint64_t count = histories / launches;
+    for (std::uint64_t i = 0; i < launches; ++i) backend->run({i * count, count});
+    time = watch.seconds();
+  }
+  std::sort(seconds.begin() + 1, seconds.end());
+  cudaFuncAttributes attributes{};
+  check_cuda(cudaFuncGetAttributes(&attributes, kernel.function), "describe a kernel");
+  int blocks = 0;
+  check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+                 &blocks, kernel.function, kernel.max_threads,
+                 kernel.shared_bytes_per_warp * kernel.max_threads / kWarpSize),
+             "fit a kernel");
+  std::printf("  %-24s %9.3g histories/s  %3d registers  %3zu bytes spilled  %2d warps a multiprocessor\n",
+              name, static_cast<double>(histories) / seconds[2], attributes.numRegs,
+              attributes.localSizeBytes, blocks * kernel.max_threads / kWarpSize);
+}
+
+void count_events(const Model& model, std::uint64_t histories) {
+  Counters totals{};
+  check_cuda(cudaMemcpyToSymbol(counters, &totals, sizeof totals), "clear the counters");
+  make_cuda_backend(model, {.stack_entries = 256}, transport_kernel_with<CountingTally, CountingProbe>())
+      ->run({0, histories});
+  check_cuda(cudaMemcpyFromSymbol(&totals, counters, sizeof totals), "read the counters");
+  const auto each = [&](Atomic64 count) {
+    return static_cast<double>(count) / static_cast<double>(histories);
+  };
+  constexpr std::array kNames{"flush and refill", "photon flights", "charged segments", "rare events"};
+  for (int work = 0; work < kWorkKinds; ++work) {
+    std::printf("  %-24s %9.3f a history    %5.1f lanes active\n", kNames.at(work),
+                each(totals.lanes.at(work)),
+                each(totals.lanes.at(work)) / std::max(each(totals.turns.at(work)), 1e-30));
+  }
+  std::printf("  %-24s %9.3f a history\n", "random blocks", each(totals.random_blocks));
+  std::printf("  %-24s %9.3f a history\n", "deposits", each(totals.deposits));
+}
+
+void benchmark(const char* path) {
+  const Input input = read_input(path);
+  const Model model(input.problem, resolve_settings(input, VarianceReduction::kOff));
+  constexpr std::uint64_t kTrial = 10'000'000;
+  const double rate = kTrial / *run_in_batches(*make_cuda_backend(model), kTrial);
+  const std::uint64_t histories = std::min(static_cast<std::uint64_t>(0.15 * rate), kMaxLaunchHistories);
+  std::printf("%s\n", path);
+  time_kernel("warp buffer", model, transport_kernel_with<WarpBuffer>(), histories);
+  time_kernel("dose only", model, transport_kernel_with<DoseOnly>(), histories);
+  time_kernel("dose only, 30 batches", model, transport_kernel_with<DoseOnly>(), histories, 30);
+  time_kernel("list for each thread", model, transport_kernel_with<ThreadTally<false>>(), histories / 4);
+  time_kernel("hash for each thread", model, transport_kernel_with<ThreadTally<true>>(), histories / 4);
+  count_events(model, histories / 4);
+}
+
+}  // namespace
+}  // namespace voxgray
+
+int main(int argc, char** argv) {
+  try {
+    for (int i = 1; i < argc; ++i) voxgray::benchmark(argv[i]);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "kernel_benchmark: %s\n", error.what());
+    return 1;
+  }
+}
