@@ -9,6 +9,7 @@
 #include "core/particle_kind.hpp"
 #include "core/vec3.hpp"
 #include "geometry/phantom.hpp"
+#include "geometry/structure.hpp"
 #include "physics/material.hpp"
 
 namespace voxgray {
@@ -60,6 +61,11 @@ struct TransportOptions {
   DensityEffect density_effect = DensityEffect::kLocal;
 };
 
+enum class DoseQuantity : std::uint8_t {
+  kToMedium,
+  kToWater,  ///< to a small cavity of water in the medium (Bragg-Gray)
+};
+
 /// A validated description of what to simulate.
 struct Problem {
   static constexpr std::uint64_t kMaxHistories = 1'000'000'000'000'000;
@@ -68,6 +74,8 @@ struct Problem {
   std::vector<Material> materials;
   std::vector<Source> sources;
   TransportOptions transport;
+  DoseQuantity dose_quantity = DoseQuantity::kToMedium;
+  std::vector<Structure> structures;  // whose mean doses get an uncertainty
   std::uint64_t histories = 0;
   std::uint64_t seed = 1;
 };

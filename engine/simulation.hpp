@@ -46,8 +46,11 @@ struct EnergyBalance {
 };
 
 struct RunResult {
-  std::vector<float> dose;         // Gy per history, to medium, on the phantom's grid
+  std::vector<float> dose;         // Gy per history, on the phantom's grid
   std::vector<float> uncertainty;  // relative standard uncertainty; 1 where nothing was scored
+  /// The relative standard uncertainty of each structure's mean dose over its volume, from the histories'
+  /// totals.
+  std::vector<double> structure_uncertainties;
   EnergyBalance energy;
   TransportSettings settings;
   DeviceInfo device;

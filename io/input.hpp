@@ -11,6 +11,7 @@
 #include "engine/problem.hpp"
 #include "engine/settings.hpp"
 #include "geometry/shapes.hpp"
+#include "io/dicom_context.hpp"
 #include "physics/material.hpp"
 
 namespace voxgray {
@@ -27,6 +28,9 @@ struct Input {
   std::string name;  // of the file, for messages
   Problem problem;   // holds only the materials that fill a voxel
   PhantomRecipe recipe;
+  std::optional<DicomContext> dicom;  // of a DICOM CT
+  /// Source particles that the dose stands for. With it the dose is in Gy; without, in Gy per history.
+  std::optional<double> source_particles;
   std::vector<std::string> warnings;
 };
 

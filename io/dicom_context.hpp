@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+namespace voxgray {
+
+/// What ties a dose to its CT. The values are the bytes of the CT's elements, in its character set, and empty
+/// where it has none.
+struct DicomContext {
+  std::string character_set;
+  std::string patient_name, patient_id, patient_birth_date, patient_sex;
+  std::string study_uid, study_id, study_date, study_time, accession_number, referring_physician;
+  std::string frame_of_reference_uid, position_reference;
+};
+
+}  // namespace voxgray
