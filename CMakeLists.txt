@@ -17,6 +17,10 @@ foreach(folder core geometry physics tally engine analysis io apps)
   endif()
 endforeach()
 
+foreach(part ct rt structures report)
+  include(io/${part}/sources.cmake OPTIONAL)
+endforeach()
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

@@ -9,7 +9,7 @@ function(voxgray_tests name)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST)
 endfunction()
 
-foreach(folder core geometry physics tally engine analysis io apps validation benchmarks)
+foreach(folder core geometry physics tally engine analysis io ct rt report apps validation benchmarks)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()
