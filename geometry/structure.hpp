@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
 #include <string>
 #include <vector>
+
+#include "geometry/grid.hpp"
 
 namespace voxgray {
 
@@ -13,6 +16,16 @@ struct Structure {
   std::string name;
   std::vector<std::uint32_t> voxels;  // ascending indices of the grid
   std::vector<float> fractions;       // of each voxel's volume that lies inside; above 0 and at most 1
+  double outside_volume = 0;          // mm³ that lie beyond the grid
+
+  /// In mm³, of the part within the grid.
+  [[nodiscard]] double volume(const Grid& grid) const {
+    return std::accumulate(fractions.begin(), fractions.end(), 0.0) * grid.voxel_volume();
+  }
+  /// The share of the whole structure that lies beyond the grid.
+  [[nodiscard]] double outside_share(const Grid& grid) const {
+    return outside_volume > 0 ? outside_volume / (outside_volume + volume(grid)) : 0;
+  }
 };
 
 }  // namespace voxgray
