@@ -1,1 +1,2 @@
-voxgray_tests(analysis SOURCES dose_summary_test.cpp LIBRARIES voxgray_analysis)
+voxgray_tests(analysis SOURCES common_bins_test.cpp comparison_test.cpp dose_summary_test.cpp
+              LIBRARIES voxgray_analysis)
