@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 
 add_executable(voxgray
   check.cpp
+  compare.cpp
   describe.cpp
   interrupt.cpp
   main.cpp

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "apps/options.hpp"
@@ -26,6 +27,13 @@ struct RunArguments {
   bool quiet = false;
 };
 
+struct CompareArguments {
+  std::string reference, evaluated;
+  std::optional<std::string> tolerance, mean_tolerance, threshold, json;
+  bool require_conclusive = false;
+};
+
+int compare_command(const CompareArguments& arguments);
 int check_command(const CheckArguments& arguments);
 int run_command(const RunArguments& arguments);
 

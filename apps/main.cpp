@@ -66,6 +66,27 @@ void add_check(CLI::App& app, CheckArguments& arguments, int& status) {
   command.callback([&] { status = check_command(arguments); });
 }
 
+void add_compare(CLI::App& app, CompareArguments& arguments, int& status) {
+  CLI::App& command = *app.add_subcommand("compare", "Test a dose against a reference, allowing for noise");
+  command.add_option("REFERENCE", arguments.reference, "A run's folder, an image or a .3ddose file")
+      ->required()
+      ->type_name("PATH");
+  command.add_option("EVALUATED", arguments.evaluated, "Likewise")->required()->type_name("PATH");
+  add_text_option(command, "--tolerance", arguments.tolerance, "P%",
+                  "For any one bin, of the maximum (default: 1%)");
+  add_text_option(command, "--mean-tolerance", arguments.mean_tolerance, "P%",
+                  "For the mean dose above half the maximum (default: 0.25%)");
+  add_text_option(command, "--threshold", arguments.threshold, "P%",
+                  "Leave out bins under this part of the maximum (default: 10%)");
+  command.add_flag("--require-conclusive", arguments.require_conclusive,
+                   "Fail if the doses are too noisy to prove agreement");
+  add_text_option(command, "--json", arguments.json, "FILE",
+                  "Write the figures for scripts; - is the standard output");
+  reserve_flag(command, "--gamma");
+  reserve_flag(command, "--local");
+  command.callback([&] { status = compare_command(arguments); });
+}
+
 void check_command_name(const CLI::App& app, std::string_view name) {
   if (name.starts_with('-')) return;
   std::vector<std::string_view> names;
@@ -91,6 +112,8 @@ int dispatch(int argc, char** argv) {
   add_run(app, run, status);
   CheckArguments check;
   add_check(app, check, status);
+  CompareArguments compare;
+  add_compare(app, compare, status);
 
   if (argc > 1) check_command_name(app, argv[1]);
   try {

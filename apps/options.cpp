@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstdint>
 #include <limits>
 #include <span>
@@ -57,6 +58,15 @@ RunOptions run_options(const SimulationFlags& flags) {
   if (flags.threads)
     options.threads = static_cast<int>(whole_number("--threads", *flags.threads, 1, kMaxThreads));
   return options;
+}
+
+double parse_percentage(std::string_view flag, std::string_view text) {
+  double percent = -1;
+  const char* stop = std::from_chars(text.data(), text.data() + text.size(), percent).ptr;
+  if (text.substr(stop - text.data()) != "%" || !(percent >= 0 && percent <= 100)) {
+    refuse(flag, text, "0% to 100%, with the per cent sign");
+  }
+  return percent / 100;
 }
 
 std::vector<std::string> parse_formats(std::string_view list) {

@@ -21,6 +21,9 @@ struct SimulationFlags {
 InputOverrides input_overrides(const SimulationFlags& flags);
 RunOptions run_options(const SimulationFlags& flags);
 
+/// "0.5%" gives 0.005. The sign is needed, because a bare 0.01 could mean either.
+double parse_percentage(std::string_view flag, std::string_view text);
+
 /// The distinct formats of a list such as "nrrd,mha".
 std::vector<std::string> parse_formats(std::string_view list);
 

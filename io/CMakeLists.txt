@@ -1,7 +1,10 @@
 find_package(nlohmann_json 3.11 REQUIRED)
-find_package(ITK 5.2 REQUIRED COMPONENTS ITKCommon ITKIOImageBase ITKIONRRD ITKIONIFTI ITKIOMeta)
+find_package(ITK 5.2 REQUIRED COMPONENTS ITKCommon ITKIOImageBase ITKIONRRD ITKIONIFTI ITKIOMeta ITKZLIB)
 
 add_library(voxgray_io
+  comparison_record.cpp
+  dose_file.cpp
+  egs_dose.cpp
   files.cpp
   image_file.cpp
   input.cpp

@@ -5,10 +5,12 @@
 #include <itkMetaImageIO.h>
 #include <itkNiftiImageIO.h>
 #include <itkNrrdImageIO.h>
+#include <itk_zlib.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <type_traits>
 
 #include "core/errors.hpp"
@@ -48,8 +50,9 @@ void select_whole_image(itk::ImageIOBase& io) {
 }
 
 template <class Stored>
-std::vector<float> read_as(itk::ImageIOBase& io) {
+std::vector<float> read_as(itk::ImageIOBase& io, int padding) {
   std::vector<Stored> stored(io.GetImageSizeInPixels());
+  std::memset(stored.data(), padding, stored.size() * sizeof(Stored));
   io.Read(stored.data());
   if constexpr (std::is_same_v<Stored, float>) {
     return stored;
@@ -58,27 +61,53 @@ std::vector<float> read_as(itk::ImageIOBase& io) {
   }
 }
 
-/// In the file's own order.
-std::vector<float> read_values(itk::ImageIOBase& io) {
+/// In the file's own order. Bytes that the reader does not set keep the value `padding`.
+std::vector<float> read_values(itk::ImageIOBase& io, int padding = 0) {
   select_whole_image(io);
   using Type = itk::IOComponentEnum;
   // clang-format off
   switch (io.GetComponentType()) {
-    case Type::FLOAT: return read_as<float>(io);
-    case Type::DOUBLE: return read_as<double>(io);
-    case Type::CHAR: return read_as<signed char>(io);
-    case Type::UCHAR: return read_as<unsigned char>(io);
-    case Type::SHORT: return read_as<short>(io);
-    case Type::USHORT: return read_as<unsigned short>(io);
-    case Type::INT: return read_as<int>(io);
-    case Type::UINT: return read_as<unsigned>(io);
-    case Type::LONG: return read_as<long>(io);
-    case Type::ULONG: return read_as<unsigned long>(io);
-    case Type::LONGLONG: return read_as<long long>(io);
-    case Type::ULONGLONG: return read_as<unsigned long long>(io);
+    case Type::FLOAT: return read_as<float>(io, padding);
+    case Type::DOUBLE: return read_as<double>(io, padding);
+    case Type::CHAR: return read_as<signed char>(io, padding);
+    case Type::UCHAR: return read_as<unsigned char>(io, padding);
+    case Type::SHORT: return read_as<short>(io, padding);
+    case Type::USHORT: return read_as<unsigned short>(io, padding);
+    case Type::INT: return read_as<int>(io, padding);
+    case Type::UINT: return read_as<unsigned>(io, padding);
+    case Type::LONG: return read_as<long>(io, padding);
+    case Type::ULONG: return read_as<unsigned long>(io, padding);
+    case Type::LONGLONG: return read_as<long long>(io, padding);
+    case Type::ULONGLONG: return read_as<unsigned long long>(io, padding);
     default: throw InputError(fmt::format("{}: unknown voxel type", io.GetFileName()));
   }
   // clang-format on
+}
+
+/// Whether a NIfTI file, gzipped or not, unpacks without error to as many bytes as its header promises.
+bool nifti_is_whole(const itk::ImageIOBase& io) {
+  const auto field = [&](const char* key) {
+    std::string text;
+    itk::ExposeMetaData(io.GetMetaDataDictionary(), key, text);
+    return std::stod(text);
+  };
+  double missing = field("vox_offset") + field("bitpix") / 8 * static_cast<double>(io.GetImageSizeInPixels());
+  gzFile file = gzopen(io.GetFileName(), "rb");
+  std::array<char, 1 << 16> block{};
+  int count = 0;
+  while ((count = gzread(file, block.data(), block.size())) > 0) missing -= count;
+  return gzclose(file) == Z_OK && count == 0 && missing <= 0;
+}
+
+/// ITK's NIfTI and MetaImage readers pass a file that was cut short, which would read as zero dose.
+void check_whole(itk::ImageIOBase& io, const std::vector<float>& values) {
+  bool whole = true;
+  if (dynamic_cast<itk::NiftiImageIO*>(&io) != nullptr) whole = nifti_is_whole(io);
+  if (dynamic_cast<itk::MetaImageIO*>(&io) != nullptr) {
+    whole = std::ranges::equal(std::as_bytes(std::span(values)),
+                               std::as_bytes(std::span<const float>(read_values(io, 0xFF))));
+  }
+  if (!whole) throw InputError(fmt::format("{}: the file is cut short or damaged", io.GetFileName()));
 }
 
 std::string read_unit(const itk::ImageIOBase& io) {
@@ -203,7 +232,9 @@ Image read_image(const std::filesystem::path& path) {
     io->ReadImageInformation();
     check_shape(*io);
     const Layout layout = read_layout(*io);
-    return {layout.grid, reorder(read_values(*io), layout), read_unit(*io)};
+    const std::vector<float> stored = read_values(*io);
+    check_whole(*io, stored);
+    return {layout.grid, reorder(stored, layout), read_unit(*io)};
   } catch (const itk::ExceptionObject& error) {
     throw InputError(fmt::format("{}: not a readable image: {}", path.string(), error.GetDescription()));
   }

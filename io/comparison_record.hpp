@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "analysis/comparison.hpp"
+#include "analysis/dose_map.hpp"
+
+namespace voxgray {
+
+/// The JSON of docs/compare.md. `passed` is the command's verdict, which may ask for more than the
+/// tolerances.
+std::string comparison_record_text(const DoseMap& reference, const DoseMap& evaluated,
+                                   const Comparison& comparison, bool passed);
+
+/// Replaces only an empty file or an earlier comparison's record. Throws InputError for any other file.
+void write_comparison_record(const std::filesystem::path& path, const std::string& text);
+
+}  // namespace voxgray

@@ -1,0 +1,96 @@
+#include "io/egs_dose.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <iomanip>
+
+#include "core/constants.hpp"
+#include "core/errors.hpp"
+#include "geometry/phantom.hpp"
+#include "io/files.hpp"
+
+namespace voxgray {
+namespace {
+
+constexpr double kLargestEdge = 1e9;  // cm
+
+/// Numbers between white space. Fortran wraps lines anywhere, so lines mean nothing.
+class NumberReader {
+ public:
+  explicit NumberReader(const std::filesystem::path& path) : name_(path.string()), file_(open_file(path)) {}
+
+  bool at_end() { return (file_ >> std::ws).peek() == std::ifstream::traits_type::eof(); }
+
+  /// Number `index` of `count` that are called `what`.
+  template <class Number>
+  Number next(std::string_view what, std::size_t index, std::size_t count, Number min, Number max) {
+    word_.clear();
+    file_ >> std::setw(kLongestWord) >> word_;
+    const char* end = word_.data() + word_.size();
+    Number number{};
+    const auto [stop, error] = std::from_chars(word_.data(), end, number);
+    if (error == std::errc() && stop == end && word_.size() < kLongestWord && number >= min && number <= max)
+      return number;
+    throw InputError(fmt::format("{}: {} {} of {} is {}; expected a number from {:g} to {:g}", name_, what,
+                                 index + 1, count, word_.empty() ? "missing" : fmt::format("{:?}", word_),
+                                 static_cast<double>(min), static_cast<double>(max)));
+  }
+
+ private:
+  static constexpr int kLongestWord = 64;
+
+  std::string name_;
+  std::ifstream file_;
+  std::string word_;
+};
+
+BinEdges read_edges(NumberReader& reader, const std::string& name) {
+  std::array<std::size_t, 3> size{};
+  std::size_t room = Phantom::kMaxVoxels;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    size[axis] = reader.next<std::size_t>("size", axis, 3, 1, room);
+    room /= size[axis];
+  }
+  BinEdges edges;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const std::string what = fmt::format("{} edge", "xyz"[axis]);
+    std::vector<double>& list = edges.axes[axis];
+    for (std::size_t i = 0; i <= size[axis]; ++i) {
+      const double edge = reader.next(what, i, size[axis] + 1, -kLargestEdge, kLargestEdge);
+      if (i > 0 && edge / kCmPerMm <= list.back()) {
+        throw InputError(
+            fmt::format("{}: {} {} is {:g}; expected more than the edge before it", name, what, i + 1, edge));
+      }
+      list.push_back(edge / kCmPerMm);
+    }
+  }
+  return edges;
+}
+
+}  // namespace
+
+DoseMap read_3ddose(const std::filesystem::path& path) {
+  NumberReader reader(path);
+  DoseMap map;
+  map.name = path.string();
+  map.edges = read_edges(reader, map.name);
+  // Nothing is reserved, so a header cannot claim more memory than the file fills.
+  const std::size_t count = map.edges.count();
+  for (std::size_t bin = 0; bin < count; ++bin) {
+    map.dose.push_back(static_cast<float>(reader.next("dose", bin, count, 0.0, DoseMap::kMaxDose)));
+  }
+  if (reader.at_end()) return map;
+  for (std::size_t bin = 0; bin < count; ++bin) {
+    const double relative =
+        reader.next("relative uncertainty", bin, count, 0.0, DoseMap::kMaxRelativeUncertainty);
+    map.sigma.push_back(static_cast<float>(relative * map.dose[bin]));
+  }
+  if (!reader.at_end()) {
+    throw InputError(fmt::format(
+        "{}: there is more after the {} doses and uncertainties that its sizes call for", map.name, count));
+  }
+  return map;
+}
+
+}  // namespace voxgray
