@@ -2,6 +2,7 @@ add_library(
   voxgray_engine STATIC
   backend.cpp
   batches.cpp
+  channel_table.cpp
   cpu/cpu_backend.cpp
   majorant_table.cpp
   model.cpp

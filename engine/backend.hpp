@@ -24,7 +24,7 @@ class Backend {
   /// Returns when the range, of at most kMaxLaunchHistories, is in the tally. Throws RunFault.
   virtual void run(HistoryRange range) = 0;
 
-  /// Of the bordered grid. Valid until the next call to this back end.
+  /// Of the bordered grid, then the channels. Valid until the next call to this back end.
   virtual const DoseTally& tally() = 0;
 
   /// A number of histories that keeps all threads busy.

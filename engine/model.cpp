@@ -35,6 +35,7 @@ Model::Model(const Problem& problem, const TransportSettings& settings, double m
                settings.photon_cutoff, max_energy),
       majorants_(problem.phantom, photons_.view(), std::min(max_energy, 0.1)),
       sources_(problem.sources, problem.phantom.grid),
+      channels_(problem),
       types_(1) {
   for (const VoxelMap::Type& type : std::span(map_.types).subspan(1)) {
     const Medium& medium = map_.media[type.medium];
@@ -46,7 +47,9 @@ Model::Model(const Problem& problem, const TransportSettings& settings, double m
                       static_cast<std::uint8_t>(medium.material), photons_.has_shells(medium.material)});
   }
   constants_.grid = BorderedGrid::around(problem.phantom.grid);
-  constants_.scale = EnergyScale::for_histories_up_to(max_energy * (settings.analogue() ? 1 : 16));
+  // Estimators and stopping-power ratios can make a history score more than it brought.
+  const bool bounded = settings.analogue() && problem.dose_quantity == DoseQuantity::kToMedium;
+  constants_.scale = EnergyScale::for_histories_up_to(max_energy * (bounded ? 1 : 16));
   constants_.key = problem.seed;
   constants_.rejection_energy = static_cast<float>(settings.electron_cutoff);
   constants_.first_step_level = step_levels - 1;

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "engine/channel_table.hpp"
 #include "engine/majorant_table.hpp"
 #include "engine/problem.hpp"
 #include "engine/settings.hpp"
@@ -28,11 +29,17 @@ class Model {
     view.photons = photons_.view(place);
     view.charged = charged_.view(place);
     view.sources = sources_.view(place);
+    view.channels = channels_.view(place);
     return view;
   }
   [[nodiscard]] TransportView view() const {
     return view([](const auto& elements) { return elements.data(); });
   }
+
+  [[nodiscard]] const ChannelTable& channels() const { return channels_; }
+
+  /// Nothing else depends on the seed.
+  void set_seed(std::uint64_t seed) { constants_.key = seed; }
 
  private:
   Model(const Problem& problem, const TransportSettings& settings, double max_energy, int step_levels);
@@ -42,6 +49,7 @@ class Model {
   ChargedTables charged_;
   MajorantTable majorants_;
   SourceTables sources_;
+  ChannelTable channels_;
   std::vector<VoxelType> types_;
   TransportView constants_{};
 };

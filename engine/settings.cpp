@@ -70,7 +70,7 @@ TransportSettings resolve_settings(const Problem& problem, VarianceReduction var
 
   if (variance_reduction == VarianceReduction::kAuto && photons_only) {
     settings.track_length_estimator =
-        max_energy < settings.electron_cutoff &&
+        problem.dose_quantity == DoseQuantity::kToMedium && max_energy < settings.electron_cutoff &&
         collision_range(reference_water(), max_energy) < kKermaRangeInVoxels * voxel_of_water;
     if (max_energy > 1) settings.photon_splitting = 8;
   }

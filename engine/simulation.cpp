@@ -2,12 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 #include <future>
-#include <thread>
 
 #include "core/errors.hpp"
+#include "core/parallel.hpp"
 #include "core/stopwatch.hpp"
 #include "engine/batches.hpp"
 #include "engine/cpu/cpu_backend.hpp"
@@ -18,11 +17,11 @@ namespace voxgray {
 namespace {
 
 int thread_count(const RunOptions& options) {
-  return options.threads > 0 ? options.threads
-                             : std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  return options.threads > 0 ? options.threads : core_count();
 }
 
-void read_out(const DoseTally& tally, EnergyScale scale, const Phantom& phantom, RunResult& result) {
+void read_out(const DoseTally& tally, const Model& model, const Phantom& phantom, RunResult& result) {
+  const EnergyScale scale = model.view().scale;
   const double per_history =
       1 / (static_cast<double>(scale.units_per_mev) * static_cast<double>(tally.histories));
   result.dose.resize(phantom.voxels.size());
@@ -33,7 +32,9 @@ void read_out(const DoseTally& tally, EnergyScale scale, const Phantom& phantom,
         static_cast<float>(sums.sum.value() * per_history * kJoulePerMeV / phantom.mass(index));
     result.uncertainty[index] = static_cast<float>(relative_uncertainty(sums, tally.histories));
   });
-  result.energy = {tally.emitted.value() * per_history, tally.deposited().value() * per_history,
+  result.structure_uncertainties = model.channels().structure_uncertainties(tally);
+  result.energy = {tally.emitted.value() * per_history,
+                   model.channels().absorbed(tally).value() * per_history,
                    tally.escaped.value() * per_history};
 }
 
@@ -80,7 +81,7 @@ std::optional<RunResult> simulate(const Problem& problem, const RunOptions& opti
 
   const Stopwatch readout;
   result.device_bytes = backend->bytes_held();
-  read_out(backend->tally(), model.view().scale, problem.phantom, result);
+  read_out(backend->tally(), model, problem.phantom, result);
   if (result.settings.analogue()) check_balance(result.energy);
   result.readout_seconds = readout.seconds();
   return result;

@@ -5,7 +5,10 @@
 #include <cmath>
 #include <cstddef>
 #include <map>
+#include <tuple>
+#include <utility>
 
+#include "core/parallel.hpp"
 #include "physics/annihilation.hpp"
 #include "physics/bremsstrahlung.hpp"
 #include "physics/composition.hpp"
@@ -19,10 +22,13 @@ namespace {
 
 constexpr std::array kCharges{ParticleKind::kElectron, ParticleKind::kPositron};
 
+template <class T>
+using ByCharge = std::array<std::vector<T>, 2>;
+
 /// function(kind, energy) for each charge and each of the first nodes of ChargedGrid.
 template <class Function>
 auto tabulate(int nodes, Function function) {
-  std::array<std::vector<decltype(function(kCharges[0], 0.0))>, 2> tables;
+  ByCharge<decltype(function(kCharges[0], 0.0))> tables;
   for (std::size_t charge = 0; charge < 2; ++charge) {
     for (int node = 0; node < nodes; ++node) {
       tables[charge].push_back(function(kCharges[charge], ChargedGrid::energy(node)));
@@ -36,8 +42,7 @@ struct MaterialRates {
   double scattering, electron_scattering, photons, soft_radiation;
 };
 
-std::array<std::vector<MaterialRates>, 2> material_rates(const Material& material, double photon_threshold,
-                                                         int nodes) {
+ByCharge<MaterialRates> material_rates(const Material& material, double photon_threshold, int nodes) {
   // Without its kinematic factor, the scattering power changes slowly enough for a coarse grid.
   const ElasticScattering elastic(material);
   const auto kinematic = [](double energy) { return momentum_squared(energy) * beta_squared(energy); };
@@ -57,6 +62,40 @@ std::array<std::vector<MaterialRates>, 2> material_rates(const Material& materia
                          bremsstrahlung_rate(material, energy, photon_threshold),
                          radiative_stopping_power(material, energy, photon_threshold)};
   });
+}
+
+/// Bethe's stopping power divided at a threshold, per gram.
+struct Collisions {
+  double electrons;
+  double soft_loss, soft_variance;
+  double hard_rate, hard_scattering;
+
+  Collisions(double unrestricted, double electrons_in_gram, const CollisionMoments& moments)
+      : electrons(electrons_in_gram), soft_variance(electrons * moments.soft_variance) {
+    // With a threshold near the I-value, free collisions could claim more than the total.
+    const double free = std::min(electrons, 0.75 * unrestricted / std::max(moments.hard_loss, 1e-100));
+    soft_loss = unrestricted - free * moments.hard_loss;
+    hard_rate = free * moments.hard_rate;
+    hard_scattering = free * moments.hard_scattering;
+  }
+};
+
+std::pair<ChargedRates, HardRates> combine(ParticleKind kind, double energy, double threshold,
+                                           const MaterialRates& material, const Collisions& collisions) {
+  const double stopping = collisions.soft_loss + material.soft_radiation;
+  // Hard collisions deflect the primary themselves, so their part of Z(Z + 1) is taken out.
+  const double scattering =
+      material.scattering - std::min(collisions.hard_scattering, material.electron_scattering);
+  const double survivable = material.photons + collisions.hard_rate;
+  const double annihilations =
+      kind == ParticleKind::kPositron ? collisions.electrons * annihilation_cross_section(energy) : 0;
+  const auto jump =
+      static_cast<double>(straggling_jump(static_cast<float>(energy), static_cast<float>(threshold)));
+  const double straggling =
+      std::min(collisions.soft_variance, 0.5 * stopping * jump);  // keeps losses positive
+  return {{static_cast<float>(stopping), static_cast<float>(scattering),
+           static_cast<float>(survivable + annihilations), static_cast<float>(straggling)},
+          {static_cast<float>(material.photons), static_cast<float>(survivable)}};
 }
 
 }  // namespace
@@ -102,7 +141,7 @@ void ChargedTables::add_distributions(std::span<const Material> materials, doubl
   deflections_.resize(materials.size() * 2 * steps);
   stretches_.resize(deflections_.size());
   photon_shares_.resize(materials.size() * CoarseGrid::kNodes);
-  for (std::size_t material = 0; material < materials.size(); ++material) {
+  for_each_in_parallel(materials.size(), [&](std::size_t material) {
     const ElasticScattering elastic(materials[material]);
     for (int node = 0; node < nodes; ++node) {
       const double energy = CoarseGrid::energy(node);
@@ -123,54 +162,48 @@ void ChargedTables::add_distributions(std::span<const Material> materials, doubl
         }
       }
     }
-  }
+  });
 }
 
 void ChargedTables::add_rates(std::span<const Material> materials, std::span<const Medium> media,
                               double max_energy) {
   const int nodes = ChargedGrid::nodes_up_to(max_energy);
-  std::vector<std::array<std::vector<MaterialRates>, 2>> by_material;
-  for (const Material& material : materials) {
-    by_material.push_back(material_rates(material, photon_threshold_, nodes));
+  std::vector<ByCharge<MaterialRates>> by_material(materials.size());
+  for_each_in_parallel(materials.size(), [&](std::size_t material) {
+    by_material[material] = material_rates(materials[material], photon_threshold_, nodes);
+  });
+  std::map<double, ByCharge<CollisionMoments>> by_threshold;
+  for (const Medium& medium : media) {
+    if (by_threshold.contains(medium.threshold)) continue;
+    by_threshold[medium.threshold] = tabulate(nodes, [&](ParticleKind kind, double energy) {
+      return collision_moments(kind, energy, medium.threshold);
+    });
   }
-  std::map<double, std::array<std::vector<CollisionMoments>, 2>> by_threshold;
+  const double water_electrons = electrons_per_gram(reference_water());
+  const auto water = tabulate(nodes, CollisionStoppingPower(reference_water(), reference_water().density));
+
   rates_.resize(media.size() * 2 * ChargedGrid::kNodes);
   hard_rates_.resize(rates_.size());
-  for (std::size_t index = 0; index < media.size(); ++index) {
+  water_ratios_.resize(media.size() * ChargedGrid::kNodes);
+  for_each_in_parallel(media.size(), [&](std::size_t index) {
     const Medium& medium = media[index];
-    if (!by_threshold.contains(medium.threshold)) {
-      by_threshold[medium.threshold] = tabulate(nodes, [&](ParticleKind kind, double energy) {
-        return collision_moments(kind, energy, medium.threshold);
-      });
-    }
     const double electrons = electrons_per_gram(materials[medium.material]);
     const auto unrestricted =
         tabulate(nodes, CollisionStoppingPower(materials[medium.material], medium.density));
     for (std::size_t charge = 0; charge < 2; ++charge) {
       for (int node = 0; node < nodes; ++node) {
-        const double energy = ChargedGrid::energy(node);
-        const MaterialRates& own = by_material[medium.material][charge][node];
-        const CollisionMoments& moments = by_threshold[medium.threshold][charge][node];
-        // With a threshold near the I-value, free collisions could claim more than Bethe's total.
-        const double hard_loss = std::min(electrons * moments.hard_loss, 0.75 * unrestricted[charge][node]);
-        const double free_electrons = hard_loss > 0 ? hard_loss / moments.hard_loss : 0;
-        const double stopping = unrestricted[charge][node] - hard_loss + own.soft_radiation;
-        // Hard collisions deflect the primary themselves, so their part of Z(Z + 1) is taken out.
-        const double scattering =
-            own.scattering - std::min(free_electrons * moments.hard_scattering, own.electron_scattering);
-        const double collisions = own.photons + free_electrons * moments.hard_rate;
-        const double annihilations =
-            kCharges[charge] == ParticleKind::kPositron ? electrons * annihilation_cross_section(energy) : 0;
-        const auto jump = static_cast<double>(
-            straggling_jump(static_cast<float>(energy), static_cast<float>(medium.threshold)));
-        const double straggling = std::min(electrons * moments.soft_variance, 0.5 * stopping * jump);
+        const CollisionMoments& moments = by_threshold.at(medium.threshold)[charge][node];
+        const Collisions collisions(unrestricted[charge][node], electrons, moments);
         const std::size_t i = (2 * index + charge) * ChargedGrid::kNodes + node;
-        rates_[i] = {static_cast<float>(stopping), static_cast<float>(scattering),
-                     static_cast<float>(collisions + annihilations), static_cast<float>(straggling)};
-        hard_rates_[i] = {static_cast<float>(own.photons), static_cast<float>(collisions)};
+        std::tie(rates_[i], hard_rates_[i]) =
+            combine(kCharges[charge], ChargedGrid::energy(node), medium.threshold,
+                    by_material[medium.material][charge][node], collisions);
+        if (charge > 0) continue;
+        water_ratios_[index * ChargedGrid::kNodes + node] = static_cast<float>(
+            Collisions(water[charge][node], water_electrons, moments).soft_loss / collisions.soft_loss);
       }
     }
-  }
+  });
 }
 
 double ChargedTables::range_coefficient(int medium, double energy) const {

@@ -35,6 +35,7 @@ class ChargedTables {
             place(deflections_),
             place(stretches_),
             place(photon_shares_),
+            place(water_ratios_),
             static_cast<int>(step_budgets_.size()),
             static_cast<float>(photon_threshold_)};
   }
@@ -59,7 +60,7 @@ class ChargedTables {
   std::vector<double> step_strengths_;
   std::vector<float> step_budgets_;
   std::vector<QuantileTable> deflections_, photon_shares_;
-  std::vector<float> stretches_;
+  std::vector<float> stretches_, water_ratios_;
 };
 
 /// The built-in water, against which steps and cutoffs are measured.

@@ -30,6 +30,7 @@ struct ChargedView {
   const QuantileTable* deflections;    // [material][charge][step]
   const float* stretches;              // likewise: one over the probability of any collision in the step
   const QuantileTable* photon_shares;  // [material][CoarseGrid]
+  const float* water_ratios;           // [medium][ChargedGrid]
   int step_count;
   float photon_threshold;
 
@@ -45,6 +46,13 @@ struct ChargedView {
              mix(a.collisions, b.collisions, f), mix(a.straggling, b.straggling, f)},
             {(b.stopping - a.stopping) * per_energy, (b.scattering - a.scattering) * per_energy,
              (b.collisions - a.collisions) * per_energy, 0}};
+  }
+
+  /// The restricted collision stopping power of water over that of the medium, for electrons.
+  [[nodiscard]] HOST_DEVICE float water_ratio(int medium, float energy) const {
+    const GridPoint point = ChargedGrid::locate(energy);
+    const float* nodes = water_ratios + (medium * ChargedGrid::kNodes + point.node);
+    return mix(read_only(nodes[0]), read_only(nodes[1]), point.fraction);
   }
 
   HOST_DEVICE static int step_at(int level, float energy) {

@@ -4,39 +4,47 @@
 #include <cmath>
 #include <cstddef>
 
+#include "core/parallel.hpp"
 #include "physics/composition.hpp"
 #include "physics/photon_distributions.hpp"
 
 namespace voxgray {
 namespace {
 
-/// Appends a table for each node of the grid; those above the largest energy stay empty.
+/// Fills one of several tables over the grid's nodes; those above the largest energy stay empty.
 template <class Grid, class Build>
-void append_tables(std::vector<QuantileTable>& tables, double max_energy, Build build) {
-  for (int node = 0; node < Grid::kNodes; ++node) {
-    tables.push_back(node < Grid::nodes_up_to(max_energy) ? build(Grid::energy(node)) : QuantileTable{});
+void fill(std::vector<QuantileTable>& tables, std::size_t which, double max_energy, Build build) {
+  for (int node = 0; node < Grid::nodes_up_to(max_energy); ++node) {
+    tables[which * Grid::kNodes + node] = build(Grid::energy(node));
   }
 }
 
 }  // namespace
 
 PhotonTables::PhotonTables(std::span<const Material> materials, double cutoff, double max_energy)
-    : cutoff_(cutoff) {
-  for (std::size_t index = 0; index < materials.size(); ++index) {
-    add_distributions(materials[index], max_energy);
-    for (const Constituent& part : materials[index].constituents) add_shells(part);
+    : cutoff_(cutoff),
+      cross_sections_(materials.size() * PhotonGrid::kNodes),
+      energy_transfers_(cross_sections_.size()),
+      angles_(materials.size() * PhotonView::kTabulatedAngles * AngleGrid::kNodes),
+      pair_shares_(materials.size() * CoarseGrid::kNodes) {
+  for (const Material& material : materials) {
+    for (const Constituent& part : material.constituents) add_shells(part);
     first_shells_.push_back(static_cast<int>(shells_.size()));
-    add_cross_sections(materials[index], static_cast<int>(index), max_energy);
   }
+  for_each_in_parallel(materials.size(), [&](std::size_t index) {
+    add_distributions(materials[index], index, max_energy);
+    add_cross_sections(materials[index], index, max_energy);
+  });
 }
 
-void PhotonTables::add_distributions(const Material& material, double max_energy) {
+void PhotonTables::add_distributions(const Material& material, std::size_t index, double max_energy) {
   const PhotonScattering scattering(material);
-  append_tables<AngleGrid>(angles_, max_energy, [&](double energy) { return scattering.compton(energy); });
-  append_tables<AngleGrid>(angles_, max_energy, [&](double energy) { return scattering.rayleigh(energy); });
-  append_tables<AngleGrid>(angles_, max_energy, photoelectron_quantiles);
-  append_tables<CoarseGrid>(pair_shares_, max_energy,
-                            [&](double energy) { return pair_quantiles(material, energy); });
+  const std::size_t first = index * PhotonView::kTabulatedAngles;
+  fill<AngleGrid>(angles_, first, max_energy, [&](double energy) { return scattering.compton(energy); });
+  fill<AngleGrid>(angles_, first + 1, max_energy, [&](double energy) { return scattering.rayleigh(energy); });
+  fill<AngleGrid>(angles_, first + 2, max_energy, photoelectron_quantiles);
+  fill<CoarseGrid>(pair_shares_, index, max_energy,
+                   [&](double energy) { return pair_quantiles(material, energy); });
 }
 
 void PhotonTables::add_shells(const Constituent& part) {
@@ -61,7 +69,7 @@ void PhotonTables::add_shells(const Constituent& part) {
   }
 }
 
-void PhotonTables::add_cross_sections(const Material& material, int index, double max_energy) {
+void PhotonTables::add_cross_sections(const Material& material, std::size_t index, double max_energy) {
   // The Compton electron's mean share comes from the tables that transport samples, so that the two agree.
   std::vector<double> compton_shares(AngleGrid::kNodes + 1);
   for (int node = 0; node < AngleGrid::nodes_up_to(max_energy); ++node) {
@@ -80,8 +88,9 @@ void PhotonTables::add_cross_sections(const Material& material, int index, doubl
     // No interval that reaches below the threshold may make pairs.
     const bool pairs = node > 0 && PhotonGrid::energy(node - 1) > 2 * kElectronMass;
     const double total = scattering + photoelectric + (pairs ? sum(&Element::pair) : 0);
-    cross_sections_.push_back({static_cast<float>(compton), static_cast<float>(scattering),
-                               static_cast<float>(scattering + photoelectric), static_cast<float>(total)});
+    cross_sections_[index * PhotonGrid::kNodes + node] = {
+        static_cast<float>(compton), static_cast<float>(scattering),
+        static_cast<float>(scattering + photoelectric), static_cast<float>(total)};
 
     const GridPoint coarse = AngleGrid::locate(static_cast<float>(energy));
     const double compton_share = std::lerp(compton_shares[coarse.node], compton_shares[coarse.node + 1],
@@ -91,7 +100,7 @@ void PhotonTables::add_cross_sections(const Material& material, int index, doubl
       transfer -= static_cast<double>(shells_[shell].binding_energy *
                                       shell_cross_sections_[shell * PhotonGrid::kNodes + node]);
     }
-    energy_transfers_.push_back(static_cast<float>(transfer));
+    energy_transfers_[index * PhotonGrid::kNodes + node] = static_cast<float>(transfer);
   }
 }
 

@@ -29,9 +29,9 @@ class PhotonTables {
   }
 
  private:
-  void add_distributions(const Material& material, double max_energy);
+  void add_distributions(const Material& material, std::size_t index, double max_energy);
   void add_shells(const Constituent& part);
-  void add_cross_sections(const Material& material, int index, double max_energy);
+  void add_cross_sections(const Material& material, std::size_t index, double max_energy);
 
   double cutoff_;
   std::vector<PhotonCrossSections> cross_sections_;

@@ -5,10 +5,13 @@
 
 namespace voxgray {
 
-WideSum DoseTally::deposited() const {
-  WideSum total;
-  for (const VoxelSums& voxel : voxels) total += voxel.sum;
-  return total;
+VoxelSums total(std::span<const VoxelSums> voxels) {
+  VoxelSums sums;
+  for (const VoxelSums& voxel : voxels) {
+    sums.sum += voxel.sum;
+    sums.squares += voxel.squares;
+  }
+  return sums;
 }
 
 double relative_uncertainty(const VoxelSums& sums, std::uint64_t histories) {

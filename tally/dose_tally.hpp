@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "tally/fixed_point.hpp"
@@ -13,10 +14,10 @@ struct DoseTally {
   WideSum emitted, escaped;
   std::uint64_t histories = 0;
 
-  [[nodiscard]] WideSum deposited() const;
-
   bool operator==(const DoseTally&) const = default;
 };
+
+VoxelSums total(std::span<const VoxelSums> voxels);
 
 /// The standard error of the mean over the histories, divided by the mean; 1 where it cannot be estimated.
 double relative_uncertainty(const VoxelSums& sums, std::uint64_t histories);

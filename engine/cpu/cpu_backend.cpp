@@ -56,7 +56,7 @@ class Worker {
 class CpuBackend final : public Backend {
  public:
   CpuBackend(const Model& model, int threads) : view_(model.view()), threads_(threads) {
-    tally_.voxels.resize(view_.grid.voxel_count);
+    tally_.voxels.resize(view_.tally_size());
   }
 
   void run(HistoryRange range) override {

@@ -23,9 +23,9 @@ class CudaBackend final : public Backend {
       tables_.emplace_back(std::as_bytes(std::span(elements)));
       return reinterpret_cast<const T*>(tables_.back().data());
     });
-    pairs_ = DeviceArray<Atomic64>(2 * std::size_t{view_.grid.voxel_count});
-    residuals_ = DeviceArray<Atomic64>(view_.grid.voxel_count);
-    sums_ = DeviceArray<VoxelSums>(view_.grid.voxel_count);
+    pairs_ = DeviceArray<Atomic64>(2 * std::size_t{view_.tally_size()});
+    residuals_ = DeviceArray<Atomic64>(view_.tally_size());
+    sums_ = DeviceArray<VoxelSums>(view_.tally_size());
     complete_shape();
     allocate_thread_memory();
     check_cuda(cudaDeviceSynchronize(), "set up the run");
@@ -44,7 +44,7 @@ class CudaBackend final : public Backend {
     check_faults(status.tally.faults, range);
 
     constexpr std::uint32_t kFoldThreads = 256;
-    const std::uint32_t voxels = view_.grid.voxel_count;
+    const std::uint32_t voxels = view_.tally_size();
     fold_kernel<<<(voxels + kFoldThreads - 1) / kFoldThreads, kFoldThreads>>>(launch_tally(), sums_.data(),
                                                                               voxels);
     check_cuda(cudaGetLastError(), "start adding up the tally");

@@ -23,6 +23,7 @@ class DeviceArray {
   DeviceArray() = default;
 
   explicit DeviceArray(std::size_t size) : size_(size) {
+    if (size == 0) return;
     T* elements = nullptr;
     check_cuda(cudaMalloc(&elements, bytes()), "allocate " + std::to_string((bytes() >> 20) + 1) + " MiB");
     elements_.reset(elements);
@@ -30,6 +31,7 @@ class DeviceArray {
   }
 
   explicit DeviceArray(std::span<const T> host) : DeviceArray(host.size()) {
+    if (host.empty()) return;
     check_cuda(cudaMemcpy(data(), host.data(), bytes(), cudaMemcpyHostToDevice), "take in a table");
   }
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/direction.hpp"
-#include "engine/transport/history.hpp"
+#include "engine/transport/scoring.hpp"
 
 /// Class II condensed history with a random hinge (Fernández-Varea et al. 1993), in the form of DPM (Sempau
 /// et al. 2000): a step is a budget of transport mean free paths, spent at each voxel's own rate, and the
@@ -42,12 +42,17 @@ HOST_DEVICE void hinge(const TransportView& view, History& particle, const Voxel
 /// Leaves the kinetic energy in the running deposit, which the caller then scores.
 HOST_DEVICE void come_to_rest(History& particle) {
   particle.deposit += particle.energy;
+  particle.energy = 0;
   particle.next = particle.kind == ParticleKind::kPositron ? Event::kAnnihilationAtRest : Event::kParticleEnd;
 }
 
 template <class Sink>
-HOST_DEVICE void score_deposit(History& particle, std::uint32_t voxel, Sink& sink) {
-  if (particle.deposit != 0) sink.deposit(voxel, particle.weight * particle.deposit);
+HOST_DEVICE void score_deposit(const TransportView& view, History& particle, std::uint32_t voxel,
+                               const VoxelType& type, Sink& sink) {
+  if (particle.deposit != 0) {
+    score(view, particle, voxel, type, particle.weight * particle.deposit,
+          particle.energy + 0.5f * particle.deposit, sink);
+  }
   particle.deposit = 0;
 }
 
@@ -96,7 +101,7 @@ HOST_DEVICE void charged_flight(const TransportView& view, History& particle, Si
   if (view.estimator == Estimator::kTrackLength) rests |= particle.type_number >= view.first_kerma_type;
   if (collides) particle.next = Event::kHardCollision;
   if (rests) come_to_rest(particle);
-  if (crosses | rests) score_deposit(particle, voxel, sink);
+  if (crosses | rests) score_deposit(view, particle, voxel, type, sink);
   if (particle.type_number == kOutside) escape(particle);
 }
 

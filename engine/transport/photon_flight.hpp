@@ -4,6 +4,7 @@
 
 #include "core/direction.hpp"
 #include "engine/transport/history.hpp"
+#include "engine/transport/scoring.hpp"
 #include "engine/transport/splitting.hpp"
 #include "engine/transport/track_length.hpp"
 
@@ -72,7 +73,7 @@ HOST_DEVICE void collide(const TransportView& view, History& photon, const Colli
       photon.next = Event::kParticleEnd;
     }
   }
-  if (local != 0) sink.deposit(at.voxel, local);
+  if (local != 0) score(view, photon, at.voxel, at.type, local, 0.5f * given, sink);
 }
 
 /// Flies to the next collision, or past a few sites without one, so that a warp does not wait for its

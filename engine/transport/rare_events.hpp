@@ -168,7 +168,7 @@ HOST_DEVICE void rare_event(const TransportView& view, History& history, Sink& s
     history.next = goes_on ? Event::kChargedFlight : Event::kParticleEnd;
     if (goes_on && !(history.energy >= static_cast<float>(kMinEnergy))) come_to_rest(history);
   }
-  if (history.next != Event::kChargedFlight) score_deposit(history, voxel, sink);
+  if (history.next != Event::kChargedFlight) score_deposit(view, history, voxel, vertex.type, sink);
 }
 
 }  // namespace voxgray

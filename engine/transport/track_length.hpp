@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "engine/transport/history.hpp"
+#include "engine/transport/scoring.hpp"
 
 /// The track-length estimator for kilovoltage photons: a flight scores the energy that photons give to
 /// electrons on average, and its collisions then score none. The flight is sampled at evenly spaced points
@@ -35,7 +35,7 @@ HOST_DEVICE bool score_flight(const TransportView& view, const History& photon, 
   const GridPoint point = PhotonGrid::locate(photon.energy);
   std::uint32_t known_number = kOutside;
   VoxelType type{};
-  float score = 0;
+  float energy = 0;
   for (float along = offset * spacing; along < distance;
        along += spacing) {  // NOLINT(bugprone-float-loop-counter)
     const Vec3 position = photon.position + along * velocity;
@@ -45,9 +45,12 @@ HOST_DEVICE bool score_flight(const TransportView& view, const History& photon, 
     if (number != known_number) {
       known_number = number;
       type = view.type(number);
-      score = photon.weight * spacing * type.mass_per_mm * view.photons.energy_transfer(type.material, point);
+      energy =
+          photon.weight * spacing * type.mass_per_mm * view.photons.energy_transfer(type.material, point);
     }
-    if (scored_by_track_length(view, number, type, position, photon.energy)) sink.deposit(voxel, score);
+    if (scored_by_track_length(view, number, type, position, photon.energy)) {
+      score(view, photon, voxel, type, energy, 0, sink);  // never used for dose to water
+    }
   }
   return whole;
 }

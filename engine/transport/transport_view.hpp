@@ -43,6 +43,24 @@ struct MajorantView {
   }
 };
 
+struct alignas(8) ChannelMember {
+  std::uint32_t channel;
+  float weight;
+};
+
+/// A channel sums a history's deposits over many voxels. It is tallied like a voxel, after the real ones, so
+/// it gets the same exact uncertainty. Each has many stripes, of which a history uses one, because a single
+/// address would hold up the atomics. Channel zero is the absorbed energy, if the voxels score dose to water;
+/// the others are the structures.
+struct ChannelView {
+  static constexpr std::uint32_t kStripes = 512;
+
+  const std::uint32_t* first_members;  // [voxel + 1]
+  const ChannelMember* members;
+  std::uint32_t count;  // zero if none is used
+  bool to_water, has_structures;
+};
+
 enum class Estimator : std::uint32_t { kAnalogue, kSplitting, kTrackLength };
 
 /// All that a history reads. Model owns what it points to.
@@ -54,6 +72,7 @@ struct TransportView {
   PhotonView photons;
   ChargedView charged;
   SourceView sources;
+  ChannelView channels;
   EnergyScale scale;
   RandomKey key;
 
@@ -66,6 +85,10 @@ struct TransportView {
 
   float scoring_points_per_mean_free_path;
   std::uint32_t first_kerma_type;  // from this type on, the track-length estimator scores the whole voxel
+
+  [[nodiscard]] std::uint32_t tally_size() const {
+    return grid.voxel_count + channels.count * ChannelView::kStripes;
+  }
 
   [[nodiscard]] HOST_DEVICE std::uint32_t type_number(std::uint32_t voxel) const {
     return read_only(voxels[voxel]);
