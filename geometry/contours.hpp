@@ -25,13 +25,15 @@ struct Slab {
 struct ContourStack {
   double slope_x = 0, slope_y = 0;
   std::vector<Slab> slabs;
+
+  [[nodiscard]] bool tilted() const { return slope_x != 0 || slope_y != 0; }
 };
 
 /// Sorts contours into slabs, as yet without thickness, and drops those that repeat another or enclose
 /// nothing. Throws InputError unless they lie on parallel planes within 45° of the axial one.
 ContourStack stack_contours(std::vector<Contour> contours);
 
-/// `slices` are the ascending z of all slices known: those of other structures, and the image's. Throws
+/// `slices` are the z of all slices known: those of other structures, and the image's. Throws
 /// InputError for a plane with no slice near enough to tell its thickness.
 void set_thicknesses(ContourStack& stack, std::span<const double> slices);
 

@@ -22,6 +22,11 @@ struct Structure {
   [[nodiscard]] double volume(const Grid& grid) const {
     return std::accumulate(fractions.begin(), fractions.end(), 0.0) * grid.voxel_volume();
   }
+  /// Sets outside_volume, to 0 if only rounding parts the two volumes.
+  void set_whole_volume(double whole, const Grid& grid) {
+    const double missing = whole - volume(grid);
+    outside_volume = missing > 1e-5 * whole ? missing : 0;
+  }
   /// The share of the whole structure that lies beyond the grid.
   [[nodiscard]] double outside_share(const Grid& grid) const {
     return outside_volume > 0 ? outside_volume / (outside_volume + volume(grid)) : 0;

@@ -1,0 +1,156 @@
+// Each slab is cut into strips along x, at every vertex and several times in each row of voxels. Within a
+// strip the edges are straight, so the spans along its middle give the exact area; only the share of voxels
+// that a slanting edge crosses within one strip is approximate.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <utility>
+
+#include "geometry/contours.hpp"
+
+namespace voxgray {
+namespace {
+
+constexpr int kStripsPerRow = 8;
+constexpr float kRounding = 1e-6F;  // of a voxel
+
+/// In voxels from the grid's corner, with y0 < y1.
+struct Edge {
+  double x0, y0, x1, y1;
+};
+
+struct Piece {
+  std::uint32_t voxel;
+  float fraction;
+};
+
+std::vector<Edge> sorted_edges(const Slab& slab, const Grid& grid) {
+  std::vector<Edge> edges;
+  for (const Contour& contour : slab.contours) {
+    for (std::size_t i = 0; i < contour.size(); ++i) {
+      Vec3d a = (contour[i] - grid.min_corner()) / grid.spacing;
+      Vec3d b = (contour[(i + 1) % contour.size()] - grid.min_corner()) / grid.spacing;
+      if (a.y > b.y) std::swap(a, b);
+      if (a.y < b.y) edges.push_back({a.x, a.y, b.x, b.y});
+    }
+  }
+  std::ranges::sort(edges, {}, &Edge::y0);
+  return edges;
+}
+
+std::vector<double> strip_borders(const std::vector<Edge>& edges, int rows) {
+  std::vector<double> borders;
+  for (const Edge& edge : edges) borders.insert(borders.end(), {edge.y0, edge.y1});
+  if (borders.empty()) return borders;
+  const auto [low, high] = std::ranges::minmax(borders);
+  for (int i = 0; i <= rows * kStripsPerRow; ++i) {
+    const double y = static_cast<double>(i) / kStripsPerRow;
+    if (y > low && y < high) borders.push_back(y);
+  }
+  std::ranges::sort(borders);
+  borders.erase(std::unique(borders.begin(), borders.end()), borders.end());
+  return borders;
+}
+
+/// Calls `span(y, height, from, to)` for the inside parts of each strip, in ascending y.
+template <class Visit>
+void for_each_span(const Slab& slab, const Grid& grid, const Visit& span) {
+  const std::vector<Edge> edges = sorted_edges(slab, grid);
+  const std::vector<double> borders = strip_borders(edges, grid.size.y);
+  std::vector<Edge> active;
+  std::vector<double> crossings;
+  auto next = edges.begin();
+  for (std::size_t strip = 1; strip < borders.size(); ++strip) {
+    const double bottom = borders[strip - 1], height = borders[strip] - bottom, y = bottom + height / 2;
+    for (; next != edges.end() && next->y0 <= bottom; ++next) active.push_back(*next);
+    std::erase_if(active, [&](const Edge& edge) { return edge.y1 <= bottom; });
+    crossings.clear();
+    for (const auto& [x0, y0, x1, y1] : active) crossings.push_back(x0 + (x1 - x0) * (y - y0) / (y1 - y0));
+    std::ranges::sort(crossings);
+    for (std::size_t i = 1; i < crossings.size(); i += 2) span(y, height, crossings[i - 1], crossings[i]);
+  }
+}
+
+/// Adds the slab's share of each voxel to `pieces`, and returns its whole volume in voxels.
+double add_slab(const ContourStack& stack, const Slab& slab, const Grid& grid, std::vector<Piece>& pieces) {
+  const double thickness = (slab.below + slab.above) / grid.spacing.z;
+  // The covered share of each voxel of a row, as its difference from the voxel before.
+  std::vector<double> steps(static_cast<std::size_t>(grid.size.x) + 2);
+  int row = -1;
+
+  const auto finish_row = [&] {
+    double covered = 0;
+    for (int x = 0; row >= 0 && x < grid.size.x; ++x) {
+      covered += steps[x];
+      if (covered < kRounding) continue;
+      const Vec3d centre = grid.centre({x, row, 0});
+      const double plane = slab.z + stack.slope_x * centre.x + stack.slope_y * centre.y;
+      const double start = (plane - slab.below - grid.min_corner().z) / grid.spacing.z;
+      const double low = std::clamp<double>(start, 0, grid.size.z);
+      const double high = std::clamp<double>(start + thickness, 0, grid.size.z);
+      for (int z = static_cast<int>(low); z < high; ++z) {
+        const double share = covered * (std::min<double>(high, z + 1) - std::max<double>(low, z));
+        pieces.push_back({static_cast<std::uint32_t>(grid.index({x, row, z})), static_cast<float>(share)});
+      }
+    }
+    std::ranges::fill(steps, 0);
+  };
+  const auto add_step = [&](double x, double height) {
+    x = std::clamp<double>(x, 0, grid.size.x);
+    const auto voxel = static_cast<std::size_t>(x);
+    const double before = x - static_cast<double>(voxel);
+    steps[voxel] += height * (1 - before);
+    steps[voxel + 1] += height * before;
+  };
+
+  double area = 0;
+  for_each_span(slab, grid, [&](double y, double height, double from, double to) {
+    area += height * (to - from);
+    if (y < 0 || y >= grid.size.y) return;
+    if (static_cast<int>(y) != row) {
+      finish_row();
+      row = static_cast<int>(y);
+    }
+    add_step(from, height);
+    add_step(to, -height);
+  });
+  finish_row();
+  return area * thickness;
+}
+
+}  // namespace
+
+Structure structure_from_contours(std::string name, const ContourStack& stack, const Grid& grid) {
+  Structure structure;
+  structure.name = std::move(name);
+  std::vector<Piece> pieces;
+  // Moves the voxels before `end`, which no later slab reaches, into the structure.
+  const auto settle = [&](std::size_t end) {
+    std::ranges::stable_sort(pieces, {}, &Piece::voxel);
+    auto piece = pieces.begin();
+    while (piece != pieces.end() && piece->voxel < end) {
+      const std::uint32_t voxel = piece->voxel;
+      float fraction = 0;
+      for (; piece != pieces.end() && piece->voxel == voxel; ++piece) fraction += piece->fraction;
+      if (fraction < kRounding) continue;
+      structure.voxels.push_back(voxel);
+      structure.fractions.push_back(fraction > 1 - kRounding ? 1 : fraction);
+    }
+    pieces.erase(pieces.begin(), piece);
+  };
+
+  double whole = 0;
+  for (const Slab& slab : stack.slabs) {
+    if (!stack.tilted()) {
+      const double layer = (slab.z - slab.below - grid.min_corner().z) / grid.spacing.z - 1e-3;
+      settle(grid.index({0, 0, static_cast<int>(std::clamp<double>(layer, 0, grid.size.z))}));
+    }
+    whole += add_slab(stack, slab, grid, pieces);
+  }
+  settle(grid.voxel_count());
+  structure.set_whole_volume(whole * grid.voxel_volume(), grid);
+  return structure;
+}
+
+}  // namespace voxgray

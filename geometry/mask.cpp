@@ -1,0 +1,71 @@
+#include "geometry/mask.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace voxgray {
+namespace {
+
+/// Of a voxel's side. Image headers round positions, which must not leave slivers in the neighbours.
+constexpr double kSnap = 1e-3;
+
+struct Overlap {
+  int source;    // voxel of the mask
+  double share;  // of the grid's voxel
+};
+
+/// For each of the grid's voxels along an axis.
+std::vector<std::vector<Overlap>> overlaps(const Grid& mask, const Grid& grid, int axis) {
+  const auto edge = [&](int i) {
+    const double at =
+        (mask.min_corner()[axis] + i * mask.spacing[axis] - grid.min_corner()[axis]) / grid.spacing[axis];
+    return std::clamp<double>(std::abs(at - std::round(at)) < kSnap ? std::round(at) : at, 0,
+                              grid.size[axis]);
+  };
+  std::vector<std::vector<Overlap>> result(grid.size[axis]);
+  for (int source = 0; source < mask.size[axis]; ++source) {
+    const double low = edge(source), high = edge(source + 1);
+    for (int i = static_cast<int>(low); i < high; ++i)
+      result[i].push_back({source, std::min<double>(high, i + 1) - std::max<double>(low, i)});
+  }
+  return result;
+}
+
+}  // namespace
+
+Structure structure_from_mask(std::string name, const Grid& mask_grid, std::span<const float> inside,
+                              const Grid& grid) {
+  Structure structure;
+  structure.name = std::move(name);
+  const auto along_x = overlaps(mask_grid, grid, 0), along_y = overlaps(mask_grid, grid, 1),
+             along_z = overlaps(mask_grid, grid, 2);
+  std::vector<double> row(mask_grid.size.x);
+  for (int z = 0; z < grid.size.z; ++z) {
+    for (int y = 0; y < grid.size.y; ++y) {
+      std::ranges::fill(row, 0);
+      for (const Overlap& slice : along_z[z]) {
+        for (const Overlap& line : along_y[y]) {
+          const auto values = inside.subspan(mask_grid.index({0, line.source, slice.source}), row.size());
+          for (std::size_t x = 0; x < row.size(); ++x) row[x] += slice.share * line.share * values[x];
+        }
+      }
+      for (int x = 0; x < grid.size.x; ++x) {
+        double sum = 0;
+        for (const Overlap& column : along_x[x]) sum += column.share * row[column.source];
+        const auto fraction = static_cast<float>(std::min(sum, 1.0));
+        if (fraction == 0) continue;
+        structure.voxels.push_back(static_cast<std::uint32_t>(grid.index({x, y, z})));
+        structure.fractions.push_back(fraction);
+      }
+    }
+  }
+  structure.set_whole_volume(std::accumulate(inside.begin(), inside.end(), 0.0) * mask_grid.voxel_volume(),
+                             grid);
+  return structure;
+}
+
+}  // namespace voxgray

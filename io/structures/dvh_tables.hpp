@@ -1,0 +1,21 @@
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "analysis/dvh.hpp"
+
+/// The tables of docs/reports.md. An empty unit is one that the dose does not state.
+namespace voxgray {
+
+inline constexpr std::array<std::string_view, 2> kDvhFileNames{"structures.csv", "dvh.csv"};
+
+/// Throws RunFault.
+void write_dvh_files(const std::filesystem::path& folder, const Dvh& dvh, std::string_view unit);
+
+/// For people, in aligned columns.
+std::string structure_table_text(const Dvh& dvh, std::string_view unit);
+
+}  // namespace voxgray

@@ -1,0 +1,1 @@
+voxgray_tests(structure SOURCES structure_test.cpp LIBRARIES voxgray_analysis)
