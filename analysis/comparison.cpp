@@ -15,8 +15,6 @@ namespace {
 
 /// The level is shared between the mean and the bins by Bonferroni's rule, which holds under any correlation.
 constexpr double kLevelPerPart = kSignificanceLevel / 2;
-/// Doses of unknown unit that differ by more are taken for different units, such as Gy and cGy.
-constexpr double kMaxScale = 10;
 
 /// Two doses on the same bins.
 struct Pair {
@@ -30,20 +28,9 @@ struct Pair {
 
 void check_units(const Pair& pair) {
   const auto& [reference, evaluated] = pair;
-  const bool known = !reference.unit.empty() && !evaluated.unit.empty();
-  if (known && reference.unit != evaluated.unit) {
-    throw InputError(fmt::format("the units differ: {} is in \"{}\" and {} in \"{}\"", reference.name,
-                                 reference.unit, evaluated.name, evaluated.unit));
-  }
   const double integral = reference.integral();
   if (integral == 0) throw InputError(fmt::format("{} has no dose where the grids overlap", reference.name));
-  const double scale = evaluated.integral() / integral;
-  if (!known && scale > 0 && std::max(scale, 1 / scale) > kMaxScale) {
-    throw InputError(fmt::format(
-        "the units seem to differ: {} holds {:.3g} times the dose of {}; expected {:g} to {:g} times "
-        "where a file states no unit",
-        evaluated.name, scale, reference.name, 1 / kMaxScale, kMaxScale));
-  }
+  check_same_unit(reference, evaluated, evaluated.integral() / integral);
 }
 
 /// The dose of the bin that is most surely high. A spike of noise, as in air, would widen the tolerance.

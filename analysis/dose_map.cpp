@@ -1,7 +1,19 @@
 #include "analysis/dose_map.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/errors.hpp"
+
 namespace voxgray {
 namespace {
+
+/// Doses of unknown unit that differ by more are taken for different units, such as Gy and cGy.
+constexpr double kMaxScale = 10;
+/// Of an edge's place, in bins.
+constexpr double kMaxUnevenness = 0.01;
 
 struct Corners {
   Vec3d min, max;
@@ -42,6 +54,46 @@ double DoseMap::integral() const {
   double sum = 0;
   for (std::size_t bin = 0; bin < dose.size(); ++bin) sum += dose[bin] * edges.volume(bin);
   return sum;
+}
+
+Grid DoseMap::even_grid() const {
+  Grid grid;
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::vector<double>& list = edges.axes[axis];
+    grid.size[axis] = static_cast<int>(edges.size(axis));
+    grid.spacing[axis] = (list.back() - list.front()) / grid.size[axis];
+    grid.origin[axis] = list.front() + grid.spacing[axis] / 2;
+    for (int i = 0; i < grid.size[axis]; ++i) {
+      if (std::abs((list[i] - list.front()) / grid.spacing[axis] - i) <= kMaxUnevenness) continue;
+      throw InputError(fmt::format(
+          "{}: the bins are uneven along {}; an image or an RTDOSE needs equal voxels", name, "xyz"[axis]));
+    }
+  }
+  return grid;
+}
+
+void check_range(const DoseMap& map, double min, double max) {
+  for (std::size_t bin = 0; bin < map.dose.size(); ++bin) {
+    if (map.dose[bin] >= min && map.dose[bin] <= max) continue;
+    const auto [x, y, z] = map.edges.centre(bin);
+    throw InputError(
+        fmt::format("{}: the voxel at ({:g}, {:g}, {:g}) mm is {:g}; expected a number from {:g} to {:g}",
+                    map.name, x, y, z, map.dose[bin], min, max));
+  }
+}
+
+void check_same_unit(const DoseMap& reference, const DoseMap& evaluated, double scale) {
+  const bool known = !reference.unit.empty() && !evaluated.unit.empty();
+  if (known && reference.unit != evaluated.unit) {
+    throw InputError(fmt::format("the units differ: {} is in \"{}\" and {} in \"{}\"", reference.name,
+                                 reference.unit, evaluated.name, evaluated.unit));
+  }
+  if (!known && scale > 0 && std::max(scale, 1 / scale) > kMaxScale) {
+    throw InputError(fmt::format(
+        "the units seem to differ: {} holds {:.3g} times the dose of {}; expected {:g} to {:g} times "
+        "where a file states no unit",
+        evaluated.name, scale, reference.name, 1 / kMaxScale, kMaxScale));
+  }
 }
 
 }  // namespace voxgray

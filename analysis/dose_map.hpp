@@ -32,11 +32,21 @@ struct DoseMap {
   std::string unit;  // empty if unknown
   BinEdges edges;
   std::vector<float> dose;
-  std::vector<float> sigma;  // absolute standard uncertainty, or a bound on it; empty if unknown
+  std::vector<float> sigma;              // absolute standard uncertainty, or a bound on it; empty if unknown
+  std::string frame_of_reference_uid{};  // of DICOM; empty if unknown
 
   [[nodiscard]] double sigma_at(std::size_t bin) const { return sigma.empty() ? 0 : sigma[bin]; }
   /// Of dose over volume.
   [[nodiscard]] double integral() const;
+  /// Throws InputError if the bins are uneven by more than files round them.
+  [[nodiscard]] Grid even_grid() const;
 };
+
+/// Throws InputError, naming the place, for a value outside the range or not a number.
+void check_range(const DoseMap& map, double min, double max);
+
+/// Throws InputError if the stated units differ or, where one is not stated, if the evaluated dose is
+/// `scale` times the reference and that looks like another unit.
+void check_same_unit(const DoseMap& reference, const DoseMap& evaluated, double scale);
 
 }  // namespace voxgray

@@ -19,8 +19,8 @@ struct GammaSettings {
   double dose = 0.02;   // of the normalisation dose or, if local, of the point's reference dose
   double distance = 2;  // mm
   bool local = false;
-  double threshold = 0.1;               // of the normalisation dose; it applies to the reference alone
-  std::optional<double> normalisation;  // the reference's maximum if absent
+  double threshold = 0.1;                 // of the normalisation dose; it applies to the reference alone
+  std::optional<double> normalisation{};  // the reference's maximum if absent
   bool interpolate = true;
   double min_pass_rate = 0.95;
 };
@@ -48,10 +48,9 @@ struct GammaConvention {
   std::string label, text;
 };
 
-/// Uses all cores if `threads` is 0. Throws InputError for doses in different units, grids that do not
+/// Uses all cores. Throws InputError for doses in different units, grids that do not
 /// overlap, and a reference without points.
-Gamma gamma_index(const DoseMap& reference, const DoseMap& evaluated, const GammaSettings& settings,
-                  int threads = 0);
+Gamma gamma_index(const DoseMap& reference, const DoseMap& evaluated, const GammaSettings& settings);
 
 /// Every choice that bears on the pass rate, in words, to be shown wherever the rate is.
 std::vector<GammaConvention> gamma_conventions(const Gamma& gamma, const DoseMap& reference);

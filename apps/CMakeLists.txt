@@ -3,6 +3,8 @@ find_package(CLI11 REQUIRED)
 add_executable(voxgray
   check.cpp
   compare.cpp
+  compare_gamma.cpp
+  convert.cpp
   describe.cpp
   interrupt.cpp
   main.cpp

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "apps/options.hpp"
 
@@ -16,6 +17,8 @@ inline constexpr int kExitFault = 3;
 struct CheckArguments {
   std::string input;
   SimulationFlags flags;
+  std::string maps;  // a folder
+  bool overwrite = false;
 };
 
 struct RunArguments {
@@ -23,6 +26,9 @@ struct RunArguments {
   SimulationFlags flags;
   std::string output;
   std::string formats = "nrrd";
+  std::optional<std::string> dicom_bits;
+  bool maps = false;
+  bool no_report = false;
   bool overwrite = false;
   bool quiet = false;
 };
@@ -31,9 +37,24 @@ struct CompareArguments {
   std::string reference, evaluated;
   std::optional<std::string> tolerance, mean_tolerance, threshold, json;
   bool require_conclusive = false;
+  bool ignore_frame = false;
+  std::optional<std::string> gamma, pass_rate, normalisation, gamma_map;
+  bool local = false;
+  bool no_interpolation = false;
+  std::optional<std::string> report;
+  std::vector<std::string> structures;
+  bool overwrite = false;
+};
+
+struct ConvertArguments {
+  std::string input, output;
+  std::optional<std::string> dicom_bits, like, unit;
+  bool uncertainty = false;
+  bool overwrite = false;
 };
 
 int compare_command(const CompareArguments& arguments);
+int convert_command(const ConvertArguments& arguments);
 int check_command(const CheckArguments& arguments);
 int run_command(const RunArguments& arguments);
 

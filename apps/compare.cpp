@@ -6,7 +6,9 @@
 
 #include "analysis/comparison.hpp"
 #include "apps/commands.hpp"
+#include "apps/compare.hpp"
 #include "apps/describe.hpp"
+#include "core/errors.hpp"
 #include "io/comparison_record.hpp"
 #include "io/dose_file.hpp"
 
@@ -34,32 +36,32 @@ std::string judgement(const Difference& difference, double tolerance, double lim
                      100 * limit, 100 * tolerance, 100 * difference.allowance);
 }
 
-void print_figures(const Comparison& result) {
+void add_figures(const Comparison& result, Rows& rows) {
   const Tolerances& tolerances = result.tolerances;
-  print_row("Common bins",
-            fmt::format("{}; differences are evaluated minus reference", fmt::join(result.size, " x ")));
-  print_row("Maximum",
-            fmt::format("{:.4g} in the reference; differences of bins are in % of it", result.maximum));
-  print_row(
+  rows.emplace_back("Common bins", fmt::format("{}; differences are evaluated minus reference",
+                                               fmt::join(result.size, " x ")));
+  rows.emplace_back(
+      "Maximum", fmt::format("{:.4g} in the reference; differences of bins are in % of it", result.maximum));
+  rows.emplace_back(
       "Bins",
       fmt::format("{} tested from {:g} % of the maximum, {} outside their limit; {} more too noisy to test",
                   result.tested_bins, 100 * tolerances.threshold, result.failed_bins, result.noisy_bins));
-  print_row("RMS difference", fmt::format("{:.2f} %; noise alone gives up to {:.2f} %",
-                                          100 * result.rms_difference, 100 * result.rms_noise));
+  rows.emplace_back("RMS difference", fmt::format("{:.2f} %; noise alone gives up to {:.2f} %",
+                                                  100 * result.rms_difference, 100 * result.rms_noise));
   if (const auto& worst = result.worst_bin) {
-    print_row("Worst bin",
-              fmt::format("at {} mm, {}", point_text(worst->position),
-                          judgement(*worst, tolerances.bin, result.bin_limit(worst->allowance))));
+    rows.emplace_back("Worst bin",
+                      fmt::format("at {} mm, {}", point_text(worst->position),
+                                  judgement(*worst, tolerances.bin, result.bin_limit(worst->allowance))));
   }
-  print_row("Mean dose", fmt::format("above half the maximum, {}",
-                                     judgement(result.mean, tolerances.mean, result.mean_limit())));
+  rows.emplace_back("Mean dose", fmt::format("above half the maximum, {}",
+                                             judgement(result.mean, tolerances.mean, result.mean_limit())));
   if (const auto& p_value = result.p_value) {
-    print_row("Statistical test",
-              fmt::format("{} at the {:g} % level (p <= {:.2g})",
-                          *p_value < kSignificanceLevel ? "the doses differ" : "no difference found",
-                          100 * kSignificanceLevel, *p_value));
+    rows.emplace_back("Statistical test",
+                      fmt::format("{} at the {:g} % level (p <= {:.2g})",
+                                  *p_value < kSignificanceLevel ? "the doses differ" : "no difference found",
+                                  100 * kSignificanceLevel, *p_value));
   }
-  for (const std::string& note : result.notes) print_row("Note", note);
+  for (const std::string& note : result.notes) rows.emplace_back("Note", note);
 }
 
 std::string verdict(const Comparison& result) {
@@ -69,23 +71,41 @@ std::string verdict(const Comparison& result) {
 
 }  // namespace
 
+std::pair<DoseMap, DoseMap> read_compared_doses(const CompareArguments& arguments) {
+  std::pair doses{read_dose(arguments.reference), read_dose(arguments.evaluated)};
+  const std::string& first = doses.first.frame_of_reference_uid;
+  const std::string& second = doses.second.frame_of_reference_uid;
+  if (!first.empty() && !second.empty() && first != second && !arguments.ignore_frame) {
+    throw InputError(fmt::format(
+        "the frames of reference differ: {} is in {} and {} in {}; give --ignore-frame if their coordinates "
+        "are known to be the same",
+        doses.first.name, first, doses.second.name, second));
+  }
+  return doses;
+}
+
+Rows dose_rows(const DoseMap& reference, const DoseMap& evaluated) {
+  return {{"Reference", dose_text(reference)}, {"Evaluated", dose_text(evaluated)}};
+}
+
+void show_comparison(const CompareArguments& arguments, const Rows& rows, const std::string& record) {
+  if (arguments.json == "-") return fmt::print("{}", record);
+  if (arguments.json) write_comparison_record(*arguments.json, record);
+  for (const auto& [label, text] : rows) print_row(label, text);
+}
+
 int compare_command(const CompareArguments& arguments) {
+  if (arguments.gamma) return compare_by_gamma(arguments);
   const Tolerances tolerances = read_tolerances(arguments);
-  const DoseMap reference = read_dose(arguments.reference);
-  const DoseMap evaluated = read_dose(arguments.evaluated);
+  const auto [reference, evaluated] = read_compared_doses(arguments);
   const Comparison result = compare_doses(reference, evaluated, tolerances);
   const bool passed = result.passed() && (result.conclusive() || !arguments.require_conclusive);
 
   const std::string record = comparison_record_text(reference, evaluated, result, passed);
-  if (arguments.json == "-") {
-    fmt::print("{}", record);
-  } else {
-    if (arguments.json) write_comparison_record(*arguments.json, record);
-    print_row("Reference", dose_text(reference));
-    print_row("Evaluated", dose_text(evaluated));
-    print_figures(result);
-    print_row("Result", verdict(result));
-  }
+  Rows rows = dose_rows(reference, evaluated);
+  add_figures(result, rows);
+  rows.emplace_back("Result", verdict(result));
+  show_comparison(arguments, rows, record);
   if (!result.conclusive()) {
     std::fflush(stdout);
     fmt::print(stderr,

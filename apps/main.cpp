@@ -18,10 +18,11 @@
 namespace voxgray {
 namespace {
 
-void add_text_option(CLI::App& command, const std::string& flag, std::optional<std::string>& text,
-                     const std::string& type, const std::string& help) {
-  command.add_option_function<std::string>(
-             flag, [&text](const std::string& value) { text = value; }, help)
+CLI::Option* add_text_option(CLI::App& command, const std::string& flag, std::optional<std::string>& text,
+                             const std::string& type, const std::string& help) {
+  return command
+      .add_option_function<std::string>(
+          flag, [&text](const std::string& value) { text = value; }, help)
       ->type_name(type);
 }
 
@@ -46,14 +47,21 @@ void add_simulation_options(CLI::App& command, std::string& input, SimulationFla
       ->type_name("auto|off");
 }
 
+void add_dicom_bits(CLI::App& command, std::optional<std::string>& bits) {
+  add_text_option(command, "--dicom-bits", bits, "16|32", "Bits of an RTDOSE's pixels (default: 32)");
+}
+
 void add_run(CLI::App& app, RunArguments& arguments, int& status) {
   CLI::App& command = *app.add_subcommand("run", "Simulate an input file; write dose and uncertainty");
   command.add_option("-o,--output", arguments.output, "The folder for the results")
       ->required()
       ->type_name("DIR");
   add_simulation_options(command, arguments.input, arguments.flags);
-  command.add_option("--format", arguments.formats, "Any of nrrd (default), nii.gz and mha, with commas")
+  command
+      .add_option("--format", arguments.formats,
+                  "Any of nrrd (default), nii.gz, mha, dcm and 3ddose, with commas")
       ->type_name("LIST");
+  add_dicom_bits(command, arguments.dicom_bits);
   command.add_flag("--overwrite", arguments.overwrite, "Replace a result that is in the folder");
   command.add_flag("--quiet", arguments.quiet, "Print only warnings and errors");
   reserve_flag(command, "--resume");
@@ -66,9 +74,28 @@ void add_check(CLI::App& app, CheckArguments& arguments, int& status) {
   command.callback([&] { status = check_command(arguments); });
 }
 
+void add_gamma_options(CLI::App& command, CompareArguments& arguments) {
+  CLI::Option* gamma = add_text_option(command, "--gamma", arguments.gamma, "P%,Dmm",
+                                       "Judge by the gamma index, with criteria such as 2%,2mm");
+  gamma->excludes("--tolerance", "--mean-tolerance", "--require-conclusive");
+  for (CLI::Option* option : {
+           command.add_flag("--local", arguments.local, "The dose criterion is a part of each point's dose"),
+           add_text_option(command, "--normalisation", arguments.normalisation, "DOSE",
+                           "In place of the reference's maximum"),
+           command.add_flag("--no-interpolation", arguments.no_interpolation, "Search only voxel centres"),
+           add_text_option(command, "--pass-rate", arguments.pass_rate, "P%",
+                           "The least pass rate for exit status 0 (default: 95%)"),
+           add_text_option(command, "--gamma-map", arguments.gamma_map, "FILE",
+                           "Write each point's gamma as .nrrd, .nii, .nii.gz or .mha"),
+       }) {
+    option->needs(gamma);
+  }
+}
+
 void add_compare(CLI::App& app, CompareArguments& arguments, int& status) {
   CLI::App& command = *app.add_subcommand("compare", "Test a dose against a reference, allowing for noise");
-  command.add_option("REFERENCE", arguments.reference, "A run's folder, an image or a .3ddose file")
+  command
+      .add_option("REFERENCE", arguments.reference, "A run's folder, an RTDOSE, an image or a .3ddose file")
       ->required()
       ->type_name("PATH");
   command.add_option("EVALUATED", arguments.evaluated, "Likewise")->required()->type_name("PATH");
@@ -82,9 +109,25 @@ void add_compare(CLI::App& app, CompareArguments& arguments, int& status) {
                    "Fail if the doses are too noisy to prove agreement");
   add_text_option(command, "--json", arguments.json, "FILE",
                   "Write the figures for scripts; - is the standard output");
-  reserve_flag(command, "--gamma");
-  reserve_flag(command, "--local");
+  command.add_flag("--ignore-frame", arguments.ignore_frame, "Allow different DICOM frames of reference");
+  add_gamma_options(command, arguments);
+  command.add_flag("--overwrite", arguments.overwrite, "Replace files that are there");
   command.callback([&] { status = compare_command(arguments); });
+}
+
+void add_convert(CLI::App& app, ConvertArguments& arguments, int& status) {
+  CLI::App& command = *app.add_subcommand("convert", "Write a dose or an image in another format");
+  command.add_option("IN", arguments.input, "A dose as for compare, or a CT")->required()->type_name("PATH");
+  command.add_option("OUT", arguments.output, "Ends in .nrrd, .nii, .nii.gz, .mha, .dcm or .3ddose")
+      ->required()
+      ->type_name("FILE");
+  command.add_flag("--uncertainty", arguments.uncertainty, "Write the relative uncertainty, not the dose");
+  add_text_option(command, "--unit", arguments.unit, "UNIT", "Gy or \"Gy per history\", if IN states none");
+  add_text_option(command, "--like", arguments.like, "FILE",
+                  "Tie an RTDOSE to the patient, study and frame of this CT slice, RTPLAN or RTDOSE");
+  add_dicom_bits(command, arguments.dicom_bits);
+  command.add_flag("--overwrite", arguments.overwrite, "Replace OUT if it is there");
+  command.callback([&] { status = convert_command(arguments); });
 }
 
 void check_command_name(const CLI::App& app, std::string_view name) {
@@ -94,7 +137,7 @@ void check_command_name(const CLI::App& app, std::string_view name) {
     if (command->get_name() == name) return;
     names.emplace_back(command->get_name());
   }
-  const bool reserved = name == "merge" || name == "convert";
+  const bool reserved = name == "merge";
   throw InputError(fmt::format("\"{}\" is {}; expected {}", name,
                                reserved ? "not supported in this version" : "not a command",
                                list_choices(names, name)));
@@ -114,6 +157,8 @@ int dispatch(int argc, char** argv) {
   add_check(app, check, status);
   CompareArguments compare;
   add_compare(app, compare, status);
+  ConvertArguments convert;
+  add_convert(app, convert, status);
 
   if (argc > 1) check_command_name(app, argv[1]);
   try {

@@ -3,15 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <span>
 
 #include "core/errors.hpp"
-#include "io/image_file.hpp"
 #include "io/input_names.hpp"
 #include "io/json_node.hpp"
+#include "io/rt/run_volumes.hpp"
 #include "io/suggestion.hpp"
 
 namespace voxgray {
@@ -39,6 +41,14 @@ std::size_t choice(std::string_view flag, std::string_view text, std::span<const
   return static_cast<std::size_t>(found - choices.begin());
 }
 
+/// The number in front of `unit`; NaN if the text is anything else.
+double quantity(std::string_view text, std::string_view unit) {
+  double number = NAN;
+  const char* end = text.data() + text.size();
+  const char* stop = std::from_chars(text.data(), end, number).ptr;
+  return std::string_view(stop, end) == unit ? number : NAN;
+}
+
 }  // namespace
 
 InputOverrides input_overrides(const SimulationFlags& flags) {
@@ -61,12 +71,37 @@ RunOptions run_options(const SimulationFlags& flags) {
 }
 
 double parse_percentage(std::string_view flag, std::string_view text) {
-  double percent = -1;
-  const char* stop = std::from_chars(text.data(), text.data() + text.size(), percent).ptr;
-  if (text.substr(stop - text.data()) != "%" || !(percent >= 0 && percent <= 100)) {
-    refuse(flag, text, "0% to 100%, with the per cent sign");
-  }
+  const double percent = quantity(text, "%");
+  if (!(percent >= 0 && percent <= 100)) refuse(flag, text, "0% to 100%, with the per cent sign");
   return percent / 100;
+}
+
+GammaSettings parse_gamma_criteria(std::string_view text) {
+  std::string compact(text);
+  std::erase(compact, ' ');
+  const std::size_t split = compact.find_first_of(",/");
+  const double percent = quantity(compact.substr(0, split), "%");
+  const double distance = quantity(compact.substr(split + 1), "mm");
+  if (!(percent >= 0.001 && percent <= 100 && distance >= 0.001 && distance <= 100))
+    refuse("--gamma", text, "a dose and a distance such as 2%,2mm, each from 0.001 to 100");
+  return {.dose = percent / 100, .distance = distance};
+}
+
+double parse_dose(std::string_view flag, std::string_view text) {
+  const double dose = quantity(text, "");
+  if (!(dose >= 1 / DoseMap::kMaxDose && dose <= DoseMap::kMaxDose))
+    refuse(flag, text, "a positive number, in the unit of the files");
+  return dose;
+}
+
+std::string parse_dose_unit(std::string_view text) {
+  constexpr std::array<std::string_view, 2> kUnits{"Gy", "Gy per history"};
+  return std::string(kUnits.at(choice("--unit", text, kUnits)));
+}
+
+int parse_dicom_bits(const std::optional<std::string>& text) {
+  constexpr std::array<std::string_view, 2> kBits{"16", "32"};
+  return choice("--dicom-bits", text.value_or("32"), kBits) == 0 ? 16 : 32;
 }
 
 std::vector<std::string> parse_formats(std::string_view list) {
@@ -74,11 +109,7 @@ std::vector<std::string> parse_formats(std::string_view list) {
   for (std::size_t begin = 0; begin <= list.size();) {
     const std::string_view name = list.substr(begin, list.find(',', begin) - begin);
     begin += name.size() + 1;
-    if (name == "dcm" || name == "3ddose") {
-      throw InputError(fmt::format("--format {} is not supported in this version; expected {}", name,
-                                   list_choices(kImageFormats)));
-    }
-    const std::string_view format = kImageFormats.at(choice("--format", name, kImageFormats));
+    const std::string_view format = kRunFormats.at(choice("--format", name, kRunFormats));
     if (std::ranges::count(formats, format) == 0) formats.emplace_back(format);
   }
   return formats;

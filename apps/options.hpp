@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/gamma.hpp"
 #include "engine/simulation.hpp"
 #include "io/input.hpp"
 
@@ -23,6 +24,17 @@ RunOptions run_options(const SimulationFlags& flags);
 
 /// "0.5%" gives 0.005. The sign is needed, because a bare 0.01 could mean either.
 double parse_percentage(std::string_view flag, std::string_view text);
+
+/// The default settings with the dose and the distance of "2%,2mm" or "2%/2mm".
+GammaSettings parse_gamma_criteria(std::string_view text);
+
+/// A positive number.
+double parse_dose(std::string_view flag, std::string_view text);
+
+std::string parse_dose_unit(std::string_view text);
+
+/// 16 or 32, which is the default.
+int parse_dicom_bits(const std::optional<std::string>& text);
 
 /// The distinct formats of a list such as "nrrd,mha".
 std::vector<std::string> parse_formats(std::string_view list);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <system_error>
 
@@ -47,23 +48,54 @@ Json bins_json(const Comparison& comparison) {
           {"worst", worst}};
 }
 
+Json gamma_json(const Gamma& gamma) {
+  const GammaSettings& settings = gamma.settings;
+  // Without the last digit's noise, which would turn 7 into 7.000000000000001.
+  const auto percent = [](double fraction) { return std::round(1e14 * fraction) / 1e12; };
+  return {{"pass_rate_percent", percent(gamma.pass_rate())},
+          {"required_pass_rate_percent", percent(settings.min_pass_rate)},
+          {"points", gamma.points},
+          {"passed_points", gamma.passed_points},
+          {"points_outside", gamma.outside_points},
+          {"mean", gamma.mean},
+          {"dose_percent", percent(settings.dose)},
+          {"distance_mm", settings.distance},
+          {"local", settings.local},
+          {"normalisation", settings.normalisation ? "given" : "reference maximum"},
+          {"normalisation_dose", gamma.normalisation},
+          {"threshold_percent", percent(settings.threshold)},
+          {"threshold_applies_to", "reference"},
+          {"dimensions", gamma.dimensions},
+          {"interpolated", settings.interpolate},
+          {"accuracy", settings.interpolate ? kGammaAccuracy : 0},
+          {"cap", kGammaCap}};
+}
+
+Json record_head(const DoseMap& reference, const DoseMap& evaluated, bool passed) {
+  return {{"format_version", kRecordVersion},
+          {"voxgray_version", VOXGRAY_VERSION},
+          {"passed", passed},
+          {"reference", dose_json(reference)},
+          {"evaluated", dose_json(evaluated)}};
+}
+
+std::string text_of(const Json& json) {
+  return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';
+}
+
 bool replaceable(const fs::path& path) {
   if (!fs::is_regular_file(path)) return false;
   if (fs::is_empty(path)) return true;
-  return Json::parse(open_file(path), nullptr, /*allow_exceptions=*/false).contains("statistical_test");
+  const Json json = Json::parse(open_file(path), nullptr, /*allow_exceptions=*/false);
+  return json.contains("voxgray_version") && json.contains("evaluated");
 }
 
 }  // namespace
 
 std::string comparison_record_text(const DoseMap& reference, const DoseMap& evaluated,
                                    const Comparison& comparison, bool passed) {
-  Json json;
-  json["format_version"] = kRecordVersion;
-  json["voxgray_version"] = VOXGRAY_VERSION;
-  json["passed"] = passed;
+  Json json = record_head(reference, evaluated, passed);
   json["conclusive"] = comparison.conclusive();
-  json["reference"] = dose_json(reference);
-  json["evaluated"] = dose_json(evaluated);
   json["maximum_dose"] = comparison.maximum;
   json["bins"] = bins_json(comparison);
   json["mean"] = {{"passed", comparison.mean_passed()},
@@ -75,23 +107,23 @@ std::string comparison_record_text(const DoseMap& reference, const DoseMap& eval
         {"consistent", *p_value >= kSignificanceLevel}, {"level", kSignificanceLevel}, {"p_value", *p_value}};
   }
   json["notes"] = comparison.notes;
-  return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';
+  return text_of(json);
+}
+
+std::string gamma_record_text(const DoseMap& reference, const DoseMap& evaluated, const Gamma& gamma) {
+  Json json = record_head(reference, evaluated, gamma.passed());
+  json["gamma"] = gamma_json(gamma);
+  json["notes"] = gamma.notes;
+  return text_of(json);
 }
 
 void write_comparison_record(const fs::path& path, const std::string& text) {
-  std::error_code error;
-  const fs::path target =
-      fs::weakly_canonical(fs::current_path() / path, error);  // through a link, not over it
-  if (error) throw InputError(fmt::format("{}: cannot be written: {}", path.string(), error.message()));
-  if (fs::exists(path, error) && !replaceable(path)) {
+  std::error_code reported_on_writing;
+  if (fs::exists(path, reported_on_writing) && !replaceable(path)) {
     throw InputError(
         fmt::format("{} exists and is not the record of a comparison; choose another name", path.string()));
   }
-  const StagingFolder staging(target.parent_path());
-  const fs::path staged = staging.path() / "comparison.json";
-  write_text(staged, text);
-  sync_file(staged);
-  fs::rename(staged, target);
+  publish_file(path, /*overwrite=*/true, [&](const fs::path& staged) { write_text(staged, text); });
 }
 
 }  // namespace voxgray

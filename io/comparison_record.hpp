@@ -5,6 +5,7 @@
 
 #include "analysis/comparison.hpp"
 #include "analysis/dose_map.hpp"
+#include "analysis/gamma.hpp"
 
 namespace voxgray {
 
@@ -12,6 +13,9 @@ namespace voxgray {
 /// tolerances.
 std::string comparison_record_text(const DoseMap& reference, const DoseMap& evaluated,
                                    const Comparison& comparison, bool passed);
+
+/// The JSON of docs/gamma.md.
+std::string gamma_record_text(const DoseMap& reference, const DoseMap& evaluated, const Gamma& gamma);
 
 /// Replaces only an empty file or an earlier comparison's record. Throws InputError for any other file.
 void write_comparison_record(const std::filesystem::path& path, const std::string& text);

@@ -2,15 +2,18 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <system_error>
 #include <utility>
 
 #include "core/errors.hpp"
+#include "io/dicom_file.hpp"
 #include "io/egs_dose.hpp"
 #include "io/files.hpp"
 #include "io/image_file.hpp"
 #include "io/json_node.hpp"
 #include "io/output_folder.hpp"
+#include "io/rt/run_volumes.hpp"
 #include "io/run_record.hpp"
 
 namespace voxgray {
@@ -21,21 +24,24 @@ namespace fs = std::filesystem;
 /// The record holds the input, laid out a number to a line.
 constexpr std::size_t kMaxRecordBytes = 16 * JsonNode::kMaxBytes;
 
-Image read_bounded_image(const fs::path& path, double max) {
-  Image image = read_image(path);
-  for (std::size_t voxel = 0; voxel < image.values.size(); ++voxel) {
-    if (image.values[voxel] >= 0 && image.values[voxel] <= max) continue;
-    const auto [x, y, z] = image.grid.centre(image.grid.cell(voxel));
-    throw InputError(
-        fmt::format("{}: the voxel at ({:g}, {:g}, {:g}) mm is {:g}; expected a number from 0 to {:g}",
-                    path.string(), x, y, z, image.values[voxel], max));
-  }
-  return image;
+Volume volume_of(const fs::path& path, Image image, DoseReferences references) {
+  DoseMap map{path.string(),           image.unit, BinEdges::of(image.grid),
+              std::move(image.values), {},         references.known_frame()};
+  return {std::move(map), image.grid, std::move(references)};
 }
 
-DoseMap read_dose_image(const fs::path& path) {
-  Image image = read_bounded_image(path, DoseMap::kMaxDose);
-  return {path.string(), image.unit, BinEdges::of(image.grid), std::move(image.values), {}};
+Volume read_file(const fs::path& path) {
+  if (path.extension() == ".3ddose") return {read_3ddose(path)};
+  if (is_image_name(path)) return volume_of(path, read_image(path), {});
+  if (path.extension() != ".dcm" && !is_dicom_file(path)) {
+    throw InputError(
+        fmt::format("{}: unknown format; expected DICOM, or a name that ends in .nrrd, .nhdr, .nii, .nii.gz, "
+                    ".mha, .mhd or "
+                    ".3ddose",
+                    path.string()));
+  }
+  auto [image, references] = read_rtdose(path);
+  return volume_of(path, std::move(image), std::move(references));
 }
 
 JsonNode read_record(const fs::path& folder) {
@@ -46,40 +52,56 @@ JsonNode read_record(const fs::path& folder) {
   return record;
 }
 
-DoseMap read_run(const fs::path& folder, const JsonNode& record, std::string_view format) {
-  DoseMap map = read_dose_image(folder / dose_file_name(format));
+Volume read_run(const fs::path& folder, const JsonNode& record, std::string_view format) {
+  const std::vector<std::string> names = run_volume_names(format);
+  Volume volume = read_file(folder / names.front());
+  DoseMap& map = volume.map;
   map.unit = record["dose_unit"].text();
-  const fs::path path = folder / uncertainty_file_name(format);
-  Image relative = read_bounded_image(path, DoseMap::kMaxRelativeUncertainty);
-  if (BinEdges::of(relative.grid).axes != map.edges.axes) {
-    throw InputError(fmt::format("{} is on another grid than {}", path.string(), map.name));
-  }
-  map.sigma = std::move(relative.values);
+  if (names.size() == 1) return volume;
+  DoseMap relative = read_file(folder / names.back()).map;
+  check_range(relative, 0, DoseMap::kMaxRelativeUncertainty);
+  if (relative.edges.axes != map.edges.axes)
+    throw InputError(fmt::format("{} is on another grid than {}", relative.name, map.name));
+  map.sigma = std::move(relative.dose);
   for (std::size_t voxel = 0; voxel < map.sigma.size(); ++voxel) map.sigma[voxel] *= map.dose[voxel];
-  return map;
+  return volume;
+}
+
+/// The images come first in kRunFormats, and round nothing.
+std::string_view best_format(const JsonNode& record) {
+  std::size_t best = kRunFormats.size();
+  for (const JsonNode& format : record["formats"].items(1, 100, "formats"))
+    best = std::min<std::size_t>(best, format.choice(kRunFormats));
+  return kRunFormats.at(best);
 }
 
 }  // namespace
 
-DoseMap read_dose(const fs::path& path) {
+Volume read_dose_volume(const fs::path& path) {
   std::error_code reported_on_reading;
   if (fs::is_directory(path, reported_on_reading)) {
     const JsonNode record = read_record(path);
-    const JsonNode format = record["formats"].items(1, 100, "formats").front();
-    return read_run(path, record, kImageFormats.at(format.choice(kImageFormats)));
+    return read_run(path, record, best_format(record));
   }
-  if (path.extension() == ".3ddose") return read_3ddose(path);
-  if (path.extension() == ".dcm")
-    throw InputError(path.string() + ": DICOM is not supported in this version");
   const fs::path folder = path.parent_path();
-  for (const std::string_view format : kImageFormats) {
+  for (const std::string_view format : kRunFormats) {
     if (path.filename() == dose_file_name(format) &&
         fs::exists(folder / kRunRecordName, reported_on_reading) &&
-        fs::exists(folder / uncertainty_file_name(format), reported_on_reading)) {
-      return read_run(folder, read_record(folder), format);
+        fs::exists(folder / run_volume_names(format).back(), reported_on_reading)) {
+      const JsonNode record = read_record(folder);
+      // A file that was put there later, in another format, is not the run's.
+      for (const JsonNode& written : record["formats"].items(1, 100, "formats")) {
+        if (written.text() == format) return read_run(folder, record, format);
+      }
     }
   }
-  return read_dose_image(path);
+  return read_file(path);
+}
+
+DoseMap read_dose(const fs::path& path) {
+  DoseMap map = read_dose_volume(path).map;
+  check_range(map, 0, DoseMap::kMaxDose);
+  return map;
 }
 
 }  // namespace voxgray

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
+#include <fstream>
 #include <iomanip>
 
 #include "core/constants.hpp"
@@ -68,6 +70,16 @@ BinEdges read_edges(NumberReader& reader, const std::string& name) {
   return edges;
 }
 
+/// With the fewest digits that read back the same. Zeros stand in for values that are missing.
+void write_line(std::ofstream& file, std::span<const float> values, std::size_t count) {
+  std::array<char, 32> text{};
+  for (std::size_t i = 0; i < count; ++i) {
+    char* end = std::to_chars(text.data(), &text.back(), values.empty() ? 0 : values[i]).ptr;
+    *end++ = i + 1 < count ? ' ' : '\n';
+    file.write(text.data(), end - text.data());
+  }
+}
+
 }  // namespace
 
 DoseMap read_3ddose(const std::filesystem::path& path) {
@@ -90,7 +102,22 @@ DoseMap read_3ddose(const std::filesystem::path& path) {
     throw InputError(fmt::format(
         "{}: there is more after the {} doses and uncertainties that its sizes call for", map.name, count));
   }
+  if (std::ranges::max(map.sigma) == 0) map.sigma.clear();
   return map;
+}
+
+void write_3ddose(const std::filesystem::path& path, const BinEdges& edges, std::span<const float> dose,
+                  std::span<const float> uncertainty) {
+  std::ofstream file(path, std::ios::binary);
+  file << fmt::format("{} {} {}\n", edges.size(0), edges.size(1), edges.size(2));
+  for (std::vector<double> list : edges.axes) {
+    for (double& edge : list) edge *= kCmPerMm;
+    file << fmt::format("{:.12g}\n", fmt::join(list, " "));
+  }
+  write_line(file, dose, dose.size());
+  write_line(file, uncertainty, dose.size());
+  file.close();
+  if (!file) throw RunFault(fmt::format("{}: cannot be written; is the disk full?", path.string()));
 }
 
 }  // namespace voxgray

@@ -18,6 +18,20 @@ std::string failure(const std::filesystem::path& path, std::string_view what, in
   return fmt::format("{}: {}: {}", path.string(), what, std::generic_category().message(error));
 }
 
+/// Through a link, not over it.
+std::filesystem::path free_target(const std::filesystem::path& path, bool overwrite) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  fs::path target = fs::weakly_canonical(fs::current_path() / path, error);
+  if (error) throw InputError(failure(path, "cannot be written", error.value()));
+  const fs::file_status status = fs::symlink_status(target, error);
+  if (fs::exists(status) && !fs::is_regular_file(status))
+    throw InputError(fmt::format("{} exists and is not a file; choose another name", path.string()));
+  if (fs::exists(status) && !overwrite)
+    throw InputError(fmt::format("{} exists; choose another name, or give --overwrite", path.string()));
+  return target;
+}
+
 }  // namespace
 
 std::ifstream open_file(const std::filesystem::path& path) {
@@ -66,6 +80,19 @@ StagingFolder::StagingFolder(const std::filesystem::path& parent) {
 StagingFolder::~StagingFolder() {
   std::error_code ignored;
   std::filesystem::remove_all(path_, ignored);
+}
+
+void check_output_file(const std::filesystem::path& path, bool overwrite) {
+  const StagingFolder probe(free_target(path, overwrite).parent_path());
+}
+
+void publish_file(const std::filesystem::path& path, bool overwrite,
+                  const std::function<void(const std::filesystem::path&)>& write) {
+  const StagingFolder staging(free_target(path, overwrite).parent_path());
+  const std::filesystem::path staged = staging.path() / path.filename();
+  write(staged);
+  sync_file(staged);
+  std::filesystem::rename(staged, free_target(path, overwrite));  // a file may have come meanwhile
 }
 
 }  // namespace voxgray

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -34,5 +35,14 @@ class StagingFolder {
  private:
   std::filesystem::path path_;
 };
+
+/// Throws InputError if something is there, unless it is a file and `overwrite` is set, or if the folder
+/// cannot be written to.
+void check_output_file(const std::filesystem::path& path, bool overwrite);
+
+/// Lets `write` make a file of the same name in a staging folder, then puts it in place. Throws as
+/// check_output_file does.
+void publish_file(const std::filesystem::path& path, bool overwrite,
+                  const std::function<void(const std::filesystem::path& staged)>& write);
 
 }  // namespace voxgray

@@ -117,12 +117,14 @@ std::string read_unit(const itk::ImageIOBase& io) {
 }
 
 void check_shape(const itk::ImageIOBase& io) {
-  if (io.GetNumberOfDimensions() != 3 || io.GetNumberOfComponents() != 1) {
-    throw InputError(fmt::format("{}: the image has {} dimensions and {} values a voxel; expected 3 and 1",
-                                 io.GetFileName(), io.GetNumberOfDimensions(), io.GetNumberOfComponents()));
+  const unsigned dimensions = io.GetNumberOfDimensions();
+  if (dimensions < 2 || dimensions > 3 || io.GetNumberOfComponents() != 1) {
+    throw InputError(
+        fmt::format("{}: the image has {} dimensions and {} values a voxel; expected 2 or 3 and 1",
+                    io.GetFileName(), dimensions, io.GetNumberOfComponents()));
   }
   double voxels = 1;
-  for (unsigned axis = 0; axis < 3; ++axis) {
+  for (unsigned axis = 0; axis < dimensions; ++axis) {
     voxels *= static_cast<double>(io.GetDimensions(axis));
     if (!std::isnormal(io.GetSpacing(axis)) || !std::isfinite(io.GetOrigin(axis))) {
       throw InputError(fmt::format(
@@ -136,6 +138,20 @@ void check_shape(const itk::ImageIOBase& io) {
   }
 }
 
+/// All but the values.
+StoredImage read_header(const itk::ImageIOBase& io) {
+  StoredImage image{{1, 1, 1}, {}, {Vec3d{}, Vec3d{}, Vec3d{0, 0, 1}}, {}, read_unit(io)};
+  for (unsigned axis = 0; axis < io.GetNumberOfDimensions(); ++axis) {
+    const auto i = static_cast<int>(axis);
+    std::vector<double> direction = io.GetDirection(axis);
+    direction.resize(3);
+    image.size[i] = static_cast<int>(io.GetDimensions(axis));
+    image.origin[i] = io.GetOrigin(axis);
+    image.steps[axis] = io.GetSpacing(axis) * Vec3d{direction[0], direction[1], direction[2]};
+  }
+  return image;
+}
+
 /// Where a file's voxels lie, along the patient's axes.
 struct Layout {
   Grid grid;
@@ -143,27 +159,27 @@ struct Layout {
   Vector3<std::int64_t> stride;
 };
 
-Layout read_layout(const itk::ImageIOBase& io) {
+Layout layout_of(const StoredImage& image, const std::string& name) {
   Layout layout;
   std::int64_t stride = 1;
-  for (unsigned stored = 0; stored < 3; ++stored) {
-    const std::vector<double> direction = io.GetDirection(stored);
-    const auto main = std::ranges::max_element(direction, {}, [](double part) { return std::abs(part); });
-    const auto axis = static_cast<int>(main - direction.begin());
+  for (int stored = 0; stored < 3; ++stored) {
+    const Vec3d step = image.steps[stored];
+    const Vec3d unit = normalized(step);
+    const std::array<double, 3> direction{unit.x, unit.y, unit.z};
+    const auto* main = std::ranges::max_element(direction, {}, [](double part) { return std::abs(part); });
+    const auto axis = static_cast<int>(main - direction.data());
     const auto off_axis =
         std::ranges::count_if(direction, [](double part) { return std::abs(part) <= kMaxTilt; });
-    if (off_axis != 2 || !(std::abs(std::abs(*main) - 1) <= kMaxTilt) || layout.grid.size[axis] != 0) {
+    if (off_axis != 2 || layout.grid.size[axis] != 0) {
       throw InputError(fmt::format(
           "{}: axis {} points along ({:g}), which is oblique; expected one axis along each of x, y and z",
-          io.GetFileName(), stored, fmt::join(direction, ", ")));
+          name, stored, fmt::join(direction, ", ")));
     }
-    const auto size = static_cast<int>(io.GetDimensions(stored));
-    const double spacing = std::abs(io.GetSpacing(stored));
-    const bool flipped = *main * io.GetSpacing(stored) < 0;
+    const int size = image.size[stored];
+    const bool flipped = step[axis] < 0;
     layout.grid.size[axis] = size;
-    layout.grid.spacing[axis] = spacing;
-    layout.grid.origin[axis] =
-        io.GetOrigin(static_cast<unsigned>(axis)) - (flipped ? (size - 1) * spacing : 0);
+    layout.grid.spacing[axis] = std::abs(step[axis]);
+    layout.grid.origin[axis] = image.origin[axis] + (flipped ? (size - 1) * step[axis] : 0);
     layout.stride[axis] = flipped ? -stride : stride;
     if (flipped) layout.first += (size - 1) * stride;
     stride *= size;
@@ -205,6 +221,22 @@ void describe_image(itk::ImageIOBase& io, const Grid& grid, const std::string& u
 
 }  // namespace
 
+bool is_writable_image_name(const std::filesystem::path& path) {
+  const std::filesystem::path extension = path.extension();
+  return extension == ".nrrd" || extension == ".mha" || extension == ".nii" ||
+         path.string().ends_with(".nii.gz");
+}
+
+bool is_image_name(const std::filesystem::path& path) {
+  return is_writable_image_name(path) || path.extension() == ".nhdr" || path.extension() == ".mhd";
+}
+
+void check_image_name(const std::filesystem::path& path) {
+  if (is_writable_image_name(path)) return;
+  throw InputError(fmt::format(
+      "{}: unknown format; expected a name that ends in .nrrd, .nii, .nii.gz or .mha", path.string()));
+}
+
 void write_image(const std::filesystem::path& path, const Grid& grid, std::span<const float> values,
                  const std::string& unit) {
   try {
@@ -225,19 +257,28 @@ void write_image(const std::filesystem::path& path, const Grid& grid, std::span<
   }
 }
 
-Image read_image(const std::filesystem::path& path) {
+StoredImage read_stored_image(const std::filesystem::path& path) {
   open_file(path);  // for the system's own reason, if it fails
   try {
     const itk::ImageIOBase::Pointer io = make_io(path);
     io->ReadImageInformation();
     check_shape(*io);
-    const Layout layout = read_layout(*io);
-    const std::vector<float> stored = read_values(*io);
-    check_whole(*io, stored);
-    return {layout.grid, reorder(stored, layout), read_unit(*io)};
+    StoredImage image = read_header(*io);
+    image.values = read_values(*io);
+    check_whole(*io, image.values);
+    return image;
   } catch (const itk::ExceptionObject& error) {
     throw InputError(fmt::format("{}: not a readable image: {}", path.string(), error.GetDescription()));
   }
+}
+
+Image aligned_image(const StoredImage& image, const std::string& name) {
+  const Layout layout = layout_of(image, name);
+  return {layout.grid, reorder(image.values, layout), image.unit};
+}
+
+Image read_image(const std::filesystem::path& path) {
+  return aligned_image(read_stored_image(path), path.string());
 }
 
 }  // namespace voxgray

@@ -11,7 +11,7 @@
 
 namespace voxgray {
 
-/// The formats that a run writes, by their extension.
+/// The formats of images that a run writes, by their extension.
 inline constexpr std::array<std::string_view, 3> kImageFormats{"nrrd", "nii.gz", "mha"};
 
 struct Image {
@@ -20,12 +20,34 @@ struct Image {
   std::string unit;  // empty if the file does not say
 };
 
+/// An image in the file's own order, which may be oblique.
+struct StoredImage {
+  Index3 size;
+  Vec3d origin;                // centre of the first voxel
+  std::array<Vec3d, 3> steps;  // to the next voxel along each of the file's axes
+  std::vector<float> values;
+  std::string unit;
+};
+
+/// Whether the extension is that of an image that can be read.
+bool is_image_name(const std::filesystem::path& path);
+/// Whether it is that of one that can be written, as a single file.
+bool is_writable_image_name(const std::filesystem::path& path);
+/// Throws InputError if not.
+void check_image_name(const std::filesystem::path& path);
+
 /// Writes float32 in the format that the extension names, and reads it back. Throws RunFault.
 void write_image(const std::filesystem::path& path, const Grid& grid, std::span<const float> values,
                  const std::string& unit);
 
-/// Reads a three-dimensional NRRD, NIfTI or MetaImage file, and turns flipped or permuted axes to those of
-/// the patient. Throws InputError, also for oblique axes.
+/// Reads an NRRD, NIfTI or MetaImage file. One of two dimensions is a slice of 1 mm at z = 0. Throws
+/// InputError.
+StoredImage read_stored_image(const std::filesystem::path& path);
+
+/// Turns flipped or permuted axes to those of the patient. Throws InputError for oblique ones.
+Image aligned_image(const StoredImage& image, const std::string& name);
+
+/// Both of these.
 Image read_image(const std::filesystem::path& path);
 
 }  // namespace voxgray

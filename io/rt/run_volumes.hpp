@@ -29,7 +29,7 @@ struct RunVolumes {
 /// The dose's file, then the uncertainty's. A .3ddose file holds both.
 std::vector<std::string> run_volume_names(std::string_view format);
 
-/// About the most that those files take on disk.
+/// About the most that those files take on disk. Throws InputError if the format cannot hold so many.
 std::uintmax_t run_volume_bytes(std::string_view format, std::size_t voxels);
 
 /// Writes the files of run_volume_names. Throws RunFault.

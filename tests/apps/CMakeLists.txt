@@ -1,5 +1,5 @@
 # These drive the shipped binary. Debian's python3-* packages load only in its own interpreter.
-set(VOXGRAY_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "Python with numpy, nibabel and jsonschema")
+set(VOXGRAY_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "Python with numpy, nibabel, pydicom and jsonschema")
 
 # A test for each class, so that ctest shows a class that was skipped as skipped.
 foreach(class
@@ -7,7 +7,12 @@ foreach(class
     test_compare.Compare
     test_compare.SampleFiles
     test_compare_power.ComparePower
+    test_gamma.GammaCommand
+    test_gamma.SampleGamma
     test_include_rule.IncludeRule
+    test_rtdose.Convert
+    test_rtdose.RtDoseReading
+    test_rtdose.SampleRtDose
     test_run.Results
     test_run.Plastimatch
     test_run.Safety

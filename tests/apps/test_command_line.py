@@ -39,7 +39,7 @@ class CommandLine(ProgramTest):
             ("--variance-reduction on", '"auto", "off"'),
             ("--format nrrd,nii", 'did you mean "nii.gz"'),
             ("--format nrrd,", "--format"),
-            ("--format dcm", "not supported in this version"),
+            ("--format dcm --dicom-bits 8", '"16", "32"'),
             ("--resume", "--resume is not supported in this version"),
             ("--fast", "--fast"),
         ):

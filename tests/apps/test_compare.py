@@ -143,8 +143,6 @@ class Compare(CompareTest):
             "3 and 1", "compare", "a.3ddose", self.image("series.nii", np.stack([DOSE, DOSE], axis=3))
         )
         self.refused("run.json: cannot be read", "compare", "a.3ddose", ".")
-        self.refused("not supported in this version", "compare", "a.3ddose", "b.dcm")
-        self.refused("not supported in this version", "compare", "a.3ddose", "a.3ddose", "--gamma", "2%,2mm")
         self.refused("per cent sign", "compare", "a.3ddose", "a.3ddose", "--tolerance", "0.01")
 
     def test_truncated_files_are_refused(self) -> None:

@@ -2,6 +2,7 @@
 
 import re
 import unittest
+from fnmatch import fnmatch
 from pathlib import PurePath
 
 from program import ROOT
@@ -17,7 +18,7 @@ MAY_INCLUDE = {
     "io": ENGINE | {"analysis", "io"},
     "apps": ENGINE | {"analysis", "io", "apps"},
 }
-# Libraries that are slow to compile, and where each may appear.
+# Libraries that are slow to compile, and where each may appear; * spans folders.
 CONFINED = {"itk": "io/*.cpp", "gdcm": "io/*.cpp", "nlohmann/": "io/*.cpp", "CLI/": "apps/main.cpp"}
 
 
@@ -28,7 +29,7 @@ def breaches(path: PurePath, text: str) -> list[str]:
         folder = header.split("/")[0]
         own = bracket == '"' or folder in MAY_INCLUDE
         misplaced = any(
-            header.startswith(start) and not path.match(place) for start, place in CONFINED.items()
+            header.startswith(start) and not fnmatch(str(path), place) for start, place in CONFINED.items()
         )
         if misplaced or (own and folder not in MAY_INCLUDE[path.parts[0]]):
             found.append(header)

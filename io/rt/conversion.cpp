@@ -1,0 +1,82 @@
+#include "io/rt/conversion.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/errors.hpp"
+#include "io/dose_file.hpp"
+#include "io/egs_dose.hpp"
+#include "io/image_file.hpp"
+#include "io/run_record.hpp"
+
+namespace voxgray {
+namespace {
+
+constexpr const char* kCtUnit = "HU";
+
+std::vector<float> relative_uncertainty(const DoseMap& map) {
+  std::vector<float> relative(map.sigma.size());
+  for (std::size_t bin = 0; bin < relative.size(); ++bin)
+    relative[bin] = map.dose[bin] > 0 ? map.sigma[bin] / map.dose[bin] : 1;
+  return relative;
+}
+
+}  // namespace
+
+Volume read_volume(const std::filesystem::path& path) {
+  return read_dose_volume(path);
+}
+
+Volume uncertainty_of(Volume volume) {
+  DoseMap& map = volume.map;
+  if (map.sigma.empty()) {
+    throw InputError(
+        fmt::format("{} has no uncertainty; a run's folder and most .3ddose files have", map.name));
+  }
+  map.dose = relative_uncertainty(map);
+  map.sigma.clear();
+  map.unit = kUncertaintyUnit;
+  return volume;
+}
+
+void adopt_references(Volume& volume, const std::filesystem::path& dicom_file) {
+  DoseReferences references = read_dose_references(dicom_file);
+  const std::string& frame = references.context.frame_of_reference_uid;
+  const std::string& own = volume.map.frame_of_reference_uid;
+  if (frame.empty()) throw InputError(fmt::format("{} names no frame of reference", dicom_file.string()));
+  if (!own.empty() && own != frame) {
+    throw InputError(fmt::format("the frames of reference differ: {} is in {} and {} in {}", volume.map.name,
+                                 own, dicom_file.string(), frame));
+  }
+  if (references.plan.empty() && !own.empty()) references.plan = std::move(volume.references.plan);
+  volume.references = std::move(references);
+}
+
+void check_volume_name(const std::filesystem::path& path) {
+  if (is_writable_image_name(path) || path.extension() == ".dcm" || path.extension() == ".3ddose") return;
+  throw InputError(fmt::format(
+      "{}: unknown format; expected a name that ends in .nrrd, .nii, .nii.gz, .mha, .dcm or .3ddose",
+      path.string()));
+}
+
+void write_volume(const std::filesystem::path& path, const Volume& volume, int dicom_bits) {
+  const DoseMap& map = volume.map;
+  if (!is_writable_image_name(path)) {
+    if (map.unit == kCtUnit) {
+      throw InputError(fmt::format("{} is a CT, and {} is for doses; expected .nrrd, .nii, .nii.gz or .mha",
+                                   map.name, path.extension().string()));
+    }
+    check_range(map, 0, DoseMap::kMaxDose);
+  }
+  if (path.extension() == ".3ddose")
+    return write_3ddose(path, map.edges, map.dose, relative_uncertainty(map));
+  const Grid grid = volume.grid ? *volume.grid : map.even_grid();
+  if (path.extension() == ".dcm")
+    return write_rtdose(path, grid, map.dose, map.unit, volume.references, dicom_bits);
+  check_range(map, -DoseMap::kMaxDose, DoseMap::kMaxDose);
+  write_image(path, grid, map.dose, map.unit);
+}
+
+}  // namespace voxgray

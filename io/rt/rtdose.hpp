@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "geometry/grid.hpp"
+#include "io/dicom_context.hpp"
+#include "io/image_file.hpp"
+#include "io/rt/dicom_writer.hpp"
+
+/// DICOM RT Dose; docs/formats.md gives the conventions.
+namespace voxgray {
+
+/// Whom and what a dose belongs to.
+struct DoseReferences {
+  DicomContext context;
+  std::vector<DicomValue> plan{};  // the summation type and the sequence of plans; empty if unknown
+
+  /// Empty also if the frame was made up for a phantom, and so tells nothing.
+  [[nodiscard]] std::string known_frame() const;
+};
+
+struct RtDose {
+  Image image;
+  DoseReferences references;
+};
+
+/// Turns the axes to the patient's, and interpolates unevenly spaced frames. Throws InputError.
+RtDose read_rtdose(const std::filesystem::path& path);
+
+/// From any DICOM file. An RTPLAN gives itself as the plan, and an RTDOSE its own plans.
+DoseReferences read_dose_references(const std::filesystem::path& path);
+
+/// With new UIDs for a study, frame or plan that is missing, which an RTDOSE must name.
+DoseReferences completed(DoseReferences references);
+
+/// Throws InputError unless a grid of so many voxels fits in a file.
+void check_rtdose_size(std::size_t voxels, int bits);
+
+/// Writes values that are finite and not negative, in 16 or 32 `bits`, as a series of its own. Throws
+/// InputError for what the format cannot hold, and RunFault.
+void write_rtdose(const std::filesystem::path& path, const Grid& grid, std::span<const float> values,
+                  const std::string& unit, const DoseReferences& references, int bits);
+
+}  // namespace voxgray

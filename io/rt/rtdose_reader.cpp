@@ -1,0 +1,201 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/errors.hpp"
+#include "geometry/phantom.hpp"
+#include "io/rt/rtdose.hpp"
+#include "io/rt/rtdose_terms.hpp"
+
+namespace voxgray {
+namespace {
+
+constexpr DicomTag kRescaleIntercept{0x0028, 0x1052, "RescaleIntercept"};
+constexpr DicomTag kRescaleSlope{0x0028, 0x1053, "RescaleSlope"};
+
+/// What the items under ReferencedRTPlanSequence hold: fraction groups, beams, control points and
+/// brachytherapy set-ups.
+constexpr std::array<DicomTag, 4> kPlanSequences{
+    {{0x300C, 0x0020, "ReferencedFractionGroupSequence"},
+     {0x300C, 0x0004, "ReferencedBeamSequence"},
+     {0x300C, 0x00F2, "ReferencedControlPointSequence"},
+     {0x300C, 0x000A, "ReferencedBrachyApplicationSetupSequence"}}};
+constexpr std::array<DicomTag, 7> kPlanValues{{dicom::kReferencedSopClass,
+                                               dicom::kReferencedSopInstance,
+                                               {0x300C, 0x0022, "ReferencedFractionGroupNumber"},
+                                               {0x300C, 0x0006, "ReferencedBeamNumber"},
+                                               {0x300C, 0x00F4, "ReferencedStartControlPointIndex"},
+                                               {0x300C, 0x00F6, "ReferencedStopControlPointIndex"},
+                                               {0x300C, 0x000C, "ReferencedBrachyApplicationSetupNumber"}}};
+
+constexpr double kSamePosition = 0.051;   // mm; some systems round positions to a tenth
+constexpr double kUnstatedThickness = 1;  // mm, of a single frame
+
+DicomValue copy_references(const DicomElements& from, const DicomTag& sequence) {
+  DicomValue copy{sequence};
+  for (const DicomElements& item : from.items(sequence)) {
+    std::vector<DicomValue>& values = copy.items.emplace_back();
+    for (const DicomTag& tag : kPlanValues) {
+      if (item.has(tag)) values.push_back({tag, item.text(tag)});
+    }
+    for (const DicomTag& tag : kPlanSequences) {
+      if (item.has(tag)) values.push_back(copy_references(item, tag));
+    }
+  }
+  return copy;
+}
+
+DoseReferences references_of(const DicomElements& file) {
+  DoseReferences references{file.context()};
+  const std::string modality = file.text(dicom::kModality);
+  if (modality == "RTPLAN") {
+    const std::vector<DicomValue> plan{{dicom::kReferencedSopClass, file.text(dicom::kSopClassUid)},
+                                       {dicom::kReferencedSopInstance, file.text(dicom::kSopInstanceUid)}};
+    references.plan = {{dicom::kDoseSummationType, "PLAN"}, {dicom::kReferencedPlans, {}, {plan}}};
+  } else if (modality == "RTDOSE" && file.has(dicom::kDoseSummationType)) {
+    references.plan = {{dicom::kDoseSummationType, file.text(dicom::kDoseSummationType)}};
+    if (file.has(dicom::kReferencedPlans))
+      references.plan.push_back(copy_references(file, dicom::kReferencedPlans));
+  }
+  return references;
+}
+
+std::string read_unit(const DicomElements& file) {
+  const std::string units = file.text(dicom::kDoseUnits);
+  if (units.empty() || units == "RELATIVE") {
+    const std::string comment = file.utf8(dicom::kDoseComment);
+    return comment.starts_with(dicom::kUnitComment) ? comment.substr(dicom::kUnitComment.size()) : "";
+  }
+  if (units != "GY" && units != "Gy") file.fail(dicom::kDoseUnits, "GY or RELATIVE");
+  for (const dicom::DoseKind& kind : dicom::kDoseKinds) {
+    if (kind.dose_type == file.text(dicom::kDoseType)) return std::string(kind.unit);
+  }
+  return "Gy";
+}
+
+std::vector<float> read_values(const DicomElements& file) {
+  const double scaling = file.number(dicom::kDoseGridScaling);
+  if (!(scaling > 0 && scaling < 1e20)) file.fail(dicom::kDoseGridScaling, "a number above 0 and below 1e20");
+  // These have no place in an RTDOSE. Some writers repeat the scaling there; anything else is ambiguous.
+  const double slope = file.optional_number(kRescaleSlope).value_or(1);
+  if (slope != 1 && slope != scaling) file.fail(kRescaleSlope, "none beside DoseGridScaling");
+  if (file.optional_number(kRescaleIntercept).value_or(0) != 0) file.fail(kRescaleIntercept, "0 or none");
+  const std::vector<double> stored = file.pixels();
+  std::vector<float> values(stored.size());
+  std::ranges::transform(stored, values.begin(),
+                         [&](double value) { return static_cast<float>(value * scaling); });
+  return values;
+}
+
+/// Of each frame from the first, along the normal. PS3.3, C.8.8.3.2 allows these, or z coordinates.
+std::vector<double> read_offsets(const DicomElements& file, std::size_t frames, Vec3d origin, Vec3d normal) {
+  std::vector<double> offsets = file.numbers(dicom::kFrameOffsets);
+  // A frame that was cut out of a volume may keep all the volume's offsets.
+  if (frames == 1) offsets.resize(1);
+  if (offsets.size() != frames)
+    file.fail(dicom::kFrameOffsets, fmt::format("{} numbers, one a frame", frames));
+  const double first = offsets.front();
+  const bool absolute = normal.z > 0.5 && std::abs(first - origin.z) <= kSamePosition;
+  if (std::abs(first) > kSamePosition && !absolute) {
+    file.fail(dicom::kFrameOffsets,
+              fmt::format("a first value of 0 or, if the frames' normal is +z, the first frame's z of {:g}",
+                          origin.z));
+  }
+  for (double& offset : offsets) offset -= first;
+  for (std::size_t i = 1; i < frames; ++i) {
+    if (!((offsets[i] - offsets[i - 1]) * offsets.back() > 0))
+      file.fail(dicom::kFrameOffsets, "values that all rise or all fall");
+  }
+  return offsets;
+}
+
+/// Returns the step from frame to frame. Uneven frames are interpolated linearly at about their least gap.
+double make_frames_even(const DicomElements& file, const std::vector<double>& offsets, StoredImage& image) {
+  const double mean_step = offsets.back() / (image.size.z - 1);
+  double least_gap = std::abs(mean_step);
+  double deviation = 0;
+  for (std::size_t i = 1; i < offsets.size(); ++i) {
+    least_gap = std::min(least_gap, std::abs(offsets[i] - offsets[i - 1]));
+    deviation = std::max(deviation, std::abs(offsets[i] - static_cast<double>(i) * mean_step));
+  }
+  if (deviation <= std::min(2 * kSamePosition, 0.1 * least_gap)) return mean_step;
+
+  const std::size_t area = image.values.size() / offsets.size();
+  const double gaps = std::round(std::abs(offsets.back()) / least_gap);
+  if (gaps >= Phantom::kMaxSide || (gaps + 1) * static_cast<double>(area) > Phantom::kMaxVoxels) {
+    file.fail(dicom::kFrameOffsets,
+              fmt::format("at most {} frames and {} voxels when filled in at the least gap",
+                          Phantom::kMaxSide, Phantom::kMaxVoxels));
+  }
+  const double step = offsets.back() / gaps;
+  image.size.z = static_cast<int>(gaps) + 1;
+  std::vector<float> even;
+  std::size_t below = 0;
+  for (int frame = 0; frame < image.size.z; ++frame) {
+    while (below + 2 < offsets.size() && offsets[below + 1] / step < frame) ++below;
+    const double share =
+        std::clamp((frame * step - offsets[below]) / (offsets[below + 1] - offsets[below]), 0.0, 1.0);
+    for (std::size_t i = below * area; i < (below + 1) * area; ++i)
+      even.push_back(static_cast<float>((1 - share) * image.values[i] + share * image.values[i + area]));
+  }
+  image.values = std::move(even);
+  return step;
+}
+
+StoredImage read_stored_dose(const DicomElements& file) {
+  if (!file.has(dicom::kPixelData)) {
+    file.fail(dicom::kPixelData, "a dose grid; the file is cut short, or was exported without one");
+  }
+  StoredImage image;
+  image.unit = read_unit(file);
+  image.values = read_values(file);
+  image.size = {file.word(dicom::kColumns), file.word(dicom::kRows),
+                static_cast<int>(file.optional_number(dicom::kNumberOfFrames).value_or(1))};
+  const std::vector<double> position = file.numbers(dicom::kImagePosition, 3);
+  image.origin = {position[0], position[1], position[2]};
+
+  const std::vector<double> cosines = file.numbers(dicom::kImageOrientation, 6);
+  const Vec3d along_row{cosines[0], cosines[1], cosines[2]};
+  const Vec3d along_column{cosines[3], cosines[4], cosines[5]};
+  const Vec3d normal = cross(along_row, along_column);
+  for (const Vec3d direction : {along_row, along_column, normal}) {
+    if (!(std::abs(norm(direction) - 1) < 1e-3))
+      file.fail(dicom::kImageOrientation, "two unit vectors at right angles");
+  }
+  // The first number is the gap between rows, and so the step along a column.
+  const std::vector<double> spacing = file.numbers(dicom::kPixelSpacing, 2);
+  if (spacing[0] <= 0 || spacing[1] <= 0) file.fail(dicom::kPixelSpacing, "two numbers above 0");
+
+  const std::vector<double> offsets =
+      read_offsets(file, static_cast<std::size_t>(image.size.z), image.origin, normal);
+  double step = kUnstatedThickness;
+  if (image.size.z > 1) {
+    step = make_frames_even(file, offsets, image);
+  } else if (const double thickness = file.optional_number(dicom::kSliceThickness).value_or(0);
+             thickness > 0) {
+    step = thickness;
+  }
+  image.steps = {spacing[1] * normalized(along_row), spacing[0] * normalized(along_column),
+                 step * normalized(normal)};
+  return image;
+}
+
+}  // namespace
+
+std::string DoseReferences::known_frame() const {
+  return context.position_reference == dicom::kOwnFrame ? "" : context.frame_of_reference_uid;
+}
+
+RtDose read_rtdose(const std::filesystem::path& path) {
+  const DicomElements file = DicomElements::open(path);
+  if (file.text(dicom::kModality) != "RTDOSE") file.fail(dicom::kModality, "RTDOSE");
+  return {aligned_image(read_stored_dose(file), file.file_name()), references_of(file)};
+}
+
+DoseReferences read_dose_references(const std::filesystem::path& path) {
+  return references_of(DicomElements::open(path));
+}
+
+}  // namespace voxgray

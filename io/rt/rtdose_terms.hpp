@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "io/dicom_file.hpp"
+
+/// What reading and writing RTDOSE share (DICOM PS3.3, C.8.8.3).
+namespace voxgray::dicom {
+
+inline constexpr DicomTag kReferencedSopClass{0x0008, 0x1150, "ReferencedSOPClassUID"};
+inline constexpr DicomTag kReferencedSopInstance{0x0008, 0x1155, "ReferencedSOPInstanceUID"};
+inline constexpr DicomTag kDoseUnits{0x3004, 0x0002, "DoseUnits"};
+inline constexpr DicomTag kDoseType{0x3004, 0x0004, "DoseType"};
+inline constexpr DicomTag kDoseComment{0x3004, 0x0006, "DoseComment"};
+inline constexpr DicomTag kDoseSummationType{0x3004, 0x000A, "DoseSummationType"};
+inline constexpr DicomTag kFrameOffsets{0x3004, 0x000C, "GridFrameOffsetVector"};
+inline constexpr DicomTag kDoseGridScaling{0x3004, 0x000E, "DoseGridScaling"};
+inline constexpr DicomTag kReferencedPlans{0x300C, 0x0002, "ReferencedRTPlanSequence"};
+
+/// DoseUnits knows only GY and RELATIVE. Any other unit is RELATIVE, and follows this in DoseComment.
+inline constexpr std::string_view kUnitComment = "voxgray unit: ";
+/// The PositionReferenceIndicator of a frame of reference that was made up only because DICOM demands one.
+inline constexpr std::string_view kOwnFrame = "voxgray phantom";
+
+/// A unit that is GY in DoseUnits.
+struct DoseKind {
+  std::string_view unit, dose_type;
+};
+
+inline constexpr std::array<DoseKind, 3> kDoseKinds{
+    {{"Gy", "PHYSICAL"}, {"Gy (effective)", "EFFECTIVE"}, {"Gy (error)", "ERROR"}}};
+
+}  // namespace voxgray::dicom
