@@ -9,3 +9,10 @@
 #define HOST_DEVICE_OUTLINED inline
 #define HOST_DEVICE inline
 #endif
+
+/// Put before a loop that unrolling would only make longer.
+#ifdef __CUDA_ARCH__
+#define VOXGRAY_KEEP_LOOP _Pragma("unroll 1")
+#else
+#define VOXGRAY_KEEP_LOOP
+#endif

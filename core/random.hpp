@@ -91,6 +91,10 @@ class RandomWords {
  public:
   HOST_DEVICE RandomWords(HistoryStream& stream, std::uint64_t seed) : stream_(&stream), seed_(seed) {}
 
+  /// Beginning with a block that has been drawn already.
+  HOST_DEVICE RandomWords(HistoryStream& stream, std::uint64_t seed, RandomBlock drawn)
+      : stream_(&stream), seed_(seed), block_(drawn), left_(4) {}
+
   HOST_DEVICE std::uint32_t operator()() {
     if (left_ == 0) {
       block_ = draw(*stream_, seed_);

@@ -10,14 +10,9 @@ namespace voxgray {
 inline constexpr int kWarpSize = 32;
 inline constexpr unsigned kAllLanes = 0xffffffffU;
 
+/// In one-dimensional blocks of whole warps.
 __device__ inline std::uint32_t lane() {
-  // Volatile, or the compiler would keep every address made from it in a register for the whole kernel.
-  std::uint32_t number = 0;
-#ifdef NOVL
   return threadIdx.x % kWarpSize;
-#endif
-  asm volatile("mov.u32 %0, %%laneid;" : "=r"(number));
-  return number;
 }
 
 /// How many of the lanes in the mask come before this one.

@@ -49,7 +49,7 @@ struct ChargedView {
   }
 
   /// The restricted collision stopping power of water over that of the medium, for electrons.
-  [[nodiscard]] HOST_DEVICE float water_ratio(int medium, float energy) const {
+  [[nodiscard]] HOST_DEVICE float water_ratio(std::uint32_t medium, float energy) const {
     const GridPoint point = ChargedGrid::locate(energy);
     const float* nodes = water_ratios + (medium * ChargedGrid::kNodes + point.node);
     return mix(read_only(nodes[0]), read_only(nodes[1]), point.fraction);

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstddef>
+#include <utility>
 
 #include "physics/element_data.hpp"
 #include "physics/table_reader.hpp"
@@ -49,6 +50,15 @@ Material read_material(TableReader& reader) {
   return material;
 }
 
+/// Within a liquid or solid compound, these elements have I-values of their own, and the others 1.13 times
+/// that of the pure element (ICRU Report 37, table 5.1).
+std::optional<double> own_value_in_compounds(int atomic_number) {
+  constexpr std::array<std::pair<int, double>, 6> kValues{
+      {{1, 19.2e-6}, {6, 81e-6}, {7, 82e-6}, {8, 106e-6}, {9, 112e-6}, {17, 180e-6}}};
+  const auto* entry = std::ranges::find(kValues, atomic_number, &std::pair<int, double>::first);
+  return entry == kValues.end() ? std::nullopt : std::optional(entry->second);
+}
+
 }  // namespace
 
 std::optional<int> atomic_number(std::string_view symbol) {
@@ -62,13 +72,20 @@ std::string_view element_symbol(int atomic_number) {
 }
 
 double bragg_mean_excitation(const std::vector<Constituent>& constituents) {
+  // Not an element or an alloy.
+  const bool compound =
+      constituents.size() > 1 && std::ranges::any_of(constituents, [](const Constituent& part) {
+        return part.mass_fraction > 0.01 && own_value_in_compounds(part.atomic_number);
+      });
   double electrons = 0;
   double weighted_log = 0;
   for (const auto& [z, mass_fraction] : constituents) {
     const Element& atom = element(z);
     const double share = mass_fraction * z / atom.atomic_weight;
     electrons += share;
-    weighted_log += share * std::log(atom.mean_excitation);
+    weighted_log +=
+        share * std::log(compound ? own_value_in_compounds(z).value_or(1.13 * atom.mean_excitation)
+                                  : atom.mean_excitation);
   }
   return std::exp(weighted_log / electrons);
 }

@@ -25,7 +25,8 @@ inline constexpr int kMaxAtomicNumber = 98;
 std::optional<int> atomic_number(std::string_view symbol);
 std::string_view element_symbol(int atomic_number);
 
-/// Bragg's additivity rule over the elements' I-values, for materials whose own is not known.
+/// Bragg's additivity rule with the elements' I-values in condensed compounds, for materials whose own is not
+/// known.
 double bragg_mean_excitation(const std::vector<Constituent>& constituents);
 
 /// The built-in library, with lower-case names such as "water" and "cortical_bone".

@@ -104,18 +104,16 @@ class WarpBuffer {
       const std::uint32_t row = row_ + (owner - lane()) * tally_.spill_capacity;
       const std::uint32_t position = first + lane();
       const Deposit deposit = load(owner, row, min(position, total - 1) - run / kWarpSize);
-      __syncwarp();
-      std::uint32_t before = 0;
-      std::uint32_t after = 0;
-      if (position < total) merge(owner, row, deposit, before, after);
-      overflows |= after < before ? 1 : 0;
-      __syncwarp();
+      __syncwarp();  // before a deferred deposit overwrites one of these
+      const Growth total_in_voxel = merge(owner, row, deposit, position < total);
+      overflows |= total_in_voxel.after < total_in_voxel.before ? 1 : 0;
 #ifdef UNPAIRED
-      if (after != 0) tally_.grow(deposit.voxel, before, after);
+      if (total_in_voxel.after != 0) tally_.grow(deposit.voxel, total_in_voxel.before, total_in_voxel.after);
 #else
-      tally_.grow_in_pairs(deposit.voxel, before, after);
+      tally_.grow_in_pairs(deposit.voxel, total_in_voxel.before, total_in_voxel.after);
 #endif
     }
+    __syncwarp();
     if (overflows != 0) atomicOr(&tally_.status->faults, kTallyOverflow);
     clear_table();
     if (taken) {
@@ -124,26 +122,32 @@ class WarpBuffer {
     }
   }
 
-  /// Gives the history's total in the voxel before and after the deposit. One that finds its window full goes
-  /// back to its list for the next round; so do all later ones of that voxel, which keeps the totals whole.
-  __device__ void merge(std::uint32_t owner, std::uint32_t row, Deposit deposit, std::uint32_t& before,
-                        std::uint32_t& after) {
+  struct Growth {
+    std::uint32_t before, after;
+  };
+
+  /// All lanes call it. Gives the history's total in the voxel before and after the deposit. A
+  /// deposit that finds its window full goes back to its list for the next round; so do all later ones of
+  /// that voxel, which keeps the totals whole.
+  __device__ Growth merge(std::uint32_t owner, std::uint32_t row, Deposit deposit, bool valid) {
     const std::uint32_t key = deposit.voxel + 1;
-    std::uint32_t* slot = shared_.keys + ((key * 0x9e3779b1U >> 24) + kProbes * owner) % kWindows - 1;
-    const std::uint32_t* const last = slot + kProbes;
-    bool full = false;
+    std::uint32_t slot = ((key * 0x9e3779b1U >> 24) + kProbes * owner) % kWindows;
+    std::uint32_t units = valid ? deposit.units : 0;
+    std::uint32_t probes_left = kProbes;
+    bool searching = false;
+    // Lanes that have found their slot find it again, which keeps the warp together.
 #pragma unroll 1
     do {
-      const std::uint32_t found = atomicCAS(++slot, 0, key);
-      full = (found != 0) & (found != key);
-    } while (full & (slot != last));
-
-    if (full) {
+      const std::uint32_t found = atomicCAS(&shared_.keys[slot], 0, key);
+      searching = (found != 0) & (found != key);
+      slot += searching ? 1 : 0;
+    } while (__any_sync(kAllLanes, searching) & (--probes_left > 0));
+    if (searching & valid) [[unlikely]] {
       store(owner, row, atomicAdd(&shared_.deferred[owner], 1), deposit);
-    } else {
-      before = atomicAdd(shared_.totals + (slot - shared_.keys), deposit.units);
-      after = before + deposit.units;
+      units = 0;
     }
+    const std::uint32_t before = atomicAdd(&shared_.totals[slot], units);
+    return {before, before + units};
   }
 
   Shared& shared_;

@@ -5,7 +5,7 @@
 #include <future>
 #include <vector>
 
-#include "engine/transport/run_history.hpp"
+#include "engine/transport/advance.hpp"
 #include "tally/history_buffer.hpp"
 
 namespace voxgray {
@@ -22,15 +22,13 @@ class Worker {
   Worker(const TransportView& view, std::span<VoxelSums> sums) : view_(view), buffer_(sums) {}
 
   void run(std::uint64_t number) {
-    History history;
-    ledger_.emitted += {units(begin_history(view_, history, number, *this)), 0};
-    run_history(view_, history, *this);
-    ledger_.escaped += {units(history.escaped), 0};
+    ledger_.escaped += {units(run_history(view_, number, *this)), 0};
     if (!buffer_.flush()) fail(kTallyOverflow);
   }
   [[nodiscard]] const Ledger& ledger() const { return ledger_; }
 
   void deposit(std::uint32_t voxel, float energy) { buffer_.add(voxel, units(energy)); }
+  void emit(float energy) { ledger_.emitted += {units(energy), 0}; }
   void push(const Particle& particle) { stack_.push_back(particle); }
   bool pop(Particle& particle) {
     if (stack_.empty()) return false;

@@ -6,13 +6,30 @@
 #include "engine/cuda/launch.cuh"
 #include "engine/transport/particle.hpp"
 
+#ifdef STACKL1
+#define STCG __stwb
+#define LDCG __ldca
+#else
+#define STCG __stcg
+#define LDCG __ldcg
+#endif
 namespace voxgray {
+
+struct EnergyLedger {
+  Atomic64 emitted, escaped;
+};
 
 /// Where one lane's history puts its deposits and secondaries.
 template <class Buffer>
 class LaneSink {
  public:
-  __device__ LaneSink(const Launch& launch, Buffer& buffer) : launch_(launch), buffer_(buffer) {}
+  __device__ LaneSink(const Launch& launch, Buffer& buffer, EnergyLedger* ledgers)
+      : launch_(launch), buffer_(buffer), ledgers_(ledgers) {
+    ledgers_[lane()] = {};
+  }
+
+  __device__ void emit(float energy) { ledgers_[lane()].emitted += units(energy); }
+  __device__ void escape(float energy) { ledgers_[lane()].escaped += units(energy); }
 
   __device__ std::uint32_t units(float energy) {
     worst_energy_ = max(worst_energy_, float_bits(energy));
@@ -30,18 +47,18 @@ class LaneSink {
     const Vec3 d = particle.direction;
     StackedParticle& entry = launch_.stacks[top_];
     top_ += launch_.threads;
-    __stcg(&entry.position_and_energy, {flagged(p.x, particle.from_source), p.y, p.z,
-                                        flagged(particle.energy, particle.kind == ParticleKind::kPhoton)});
-    __stcg(&entry.direction_and_weight,
-           {d.x, d.y, d.z, flagged(particle.weight, particle.kind == ParticleKind::kPositron)});
+    STCG(&entry.position_and_energy, {flagged(p.x, particle.from_source), p.y, p.z,
+                                      flagged(particle.energy, particle.kind == ParticleKind::kPhoton)});
+    STCG(&entry.direction_and_weight,
+         {d.x, d.y, d.z, flagged(particle.weight, particle.kind == ParticleKind::kPositron)});
   }
 
   __device__ bool pop(Particle& particle) {
     if (top_ < launch_.threads) return false;
     top_ -= launch_.threads;
     const StackedParticle& entry = launch_.stacks[top_];
-    const float4 p = __ldcg(&entry.position_and_energy);
-    const float4 d = __ldcg(&entry.direction_and_weight);
+    const float4 p = LDCG(&entry.position_and_energy);
+    const float4 d = LDCG(&entry.direction_and_weight);
     const ParticleKind charged = signbit(d.w) ? ParticleKind::kPositron : ParticleKind::kElectron;
     particle = {{fabsf(p.x), p.y, p.z},
                 {d.x, d.y, d.z},
@@ -54,8 +71,10 @@ class LaneSink {
 
   __device__ void fail(Fault fault) { atomicOr(&launch_.status->tally.faults, fault); }
 
-  /// Checks all the thread's deposits at once, which keeps a branch out of each.
+  /// Also checks all the thread's deposits at once, which keeps a branch out of each.
   __device__ void finish() {
+    atomicAdd(&launch_.status->emitted, ledgers_[lane()].emitted);
+    atomicAdd(&launch_.status->escaped, ledgers_[lane()].escaped);
     if (!launch_.view.scale.holds(float_from_bits(worst_energy_))) fail(kBadDeposit);
   }
 
@@ -64,6 +83,7 @@ class LaneSink {
 
   const Launch& launch_;
   Buffer& buffer_;
+  EnergyLedger* ledgers_;                                      // one for each lane
   std::uint32_t top_ = blockIdx.x * blockDim.x + threadIdx.x;  // the next free entry
   std::uint32_t worst_energy_ = 0;                             // by its bits
 };

@@ -5,9 +5,7 @@
 #include "engine/cuda/lane_sink.cuh"
 #include "engine/cuda/launch.cuh"
 #include "engine/cuda/warp_scheduler.cuh"
-#include "engine/transport/charged_flight.hpp"
-#include "engine/transport/photon_flight.hpp"
-#include "engine/transport/rare_events.hpp"
+#include "engine/transport/advance.hpp"
 
 #ifndef VOXGRAY_BLOCKS
 #define VOXGRAY_BLOCKS 3
@@ -21,46 +19,38 @@ namespace voxgray {
 inline constexpr int kBlockThreads = VOXGRAY_THREADS;
 inline constexpr int kBlocksPerMultiprocessor = VOXGRAY_BLOCKS;
 
-/// What a warp keeps in shared memory besides its buffer, because only the refill needs it.
-struct alignas(16) WarpLedger {
-  Atomic64 emitted, escaped;
-  std::uint32_t next, end;  // of the warp's chunk of histories
+/// A warp's share of the launch's histories. It takes them in chunks, because one counter for all threads
+/// would be the bottleneck.
+struct HistoryQueue {
+  std::uint32_t next, end;
 
-  /// All lanes call it. Returns true to those that asked and got a number. The warp takes histories from the
-  /// launch in chunks, because one counter for all threads would be the bottleneck.
+  /// All lanes call it. Returns true to those that asked and got a number.
   __device__ bool take(const Launch& launch, bool asks, std::uint32_t& number) {
     const unsigned askers = __ballot_sync(kAllLanes, asks);
-    if (lane() == 0) {
-      if (next == end) {
-        next = min(atomicAdd(&launch.status->histories_taken, launch.chunk), launch.history_count);
-        end = min(next + launch.chunk, launch.history_count);
-      }
-      number = next;
-      next = min(next + __popc(askers), end);
+    if (lane() == 0 && next == end) {
+      next = min(atomicAdd(&launch.status->histories_taken, launch.chunk), launch.history_count);
+      end = min(next + launch.chunk, launch.history_count);
     }
     __syncwarp();
-    number = __shfl_sync(kAllLanes, number, 0) + rank_in(askers);
+    const std::uint32_t first = next;
+    __syncwarp();
+    if (lane() == 0) next = min(first + __popc(askers), end);
+    number = first + rank_in(askers);
     return asks & (number < end);
   }
 
   /// All lanes call it.
-  __device__ void account(std::uint32_t emitted_units, std::uint32_t escaped_units) {
-    const auto wide_sum = [](std::uint32_t units) {
-      return (Atomic64{warp_sum(units >> 16)} << 16) + warp_sum(units & 0xffffU);
-    };
-    const Atomic64 more_emitted = wide_sum(emitted_units);
-    const Atomic64 more_escaped = wide_sum(escaped_units);
-    __syncwarp();
-    if (lane() != 0) return;
-    emitted += more_emitted;
-    escaped += more_escaped;
+  __device__ bool exhausted(const Launch& launch) const {
+    return __any_sync(kAllLanes, lane() == 0 && next == launch.history_count);
   }
 };
 
+/// What only the refill needs is kept out of the registers.
 template <class Buffer>
-struct WarpMemory {
+struct alignas(16) WarpMemory {
   typename Buffer::Shared buffer;
-  WarpLedger ledger;
+  EnergyLedger ledgers[kWarpSize];
+  HistoryQueue queue;
 };
 
 /// The probe of a kernel that counts nothing.
@@ -76,12 +66,9 @@ __global__ void __launch_bounds__(kBlockThreads, kBlocksPerMultiprocessor)
     transport_kernel(const __grid_constant__ Launch launch) {
   extern __shared__ uint4 shared_memory[];
   WarpMemory<Buffer>& memory = reinterpret_cast<WarpMemory<Buffer>*>(shared_memory)[threadIdx.x / kWarpSize];
-  WarpLedger& ledger = memory.ledger;
-  const bool leader = lane() == 0;
-  if (leader) ledger = {};
+  if (lane() == 0) memory.queue = {};
   Buffer buffer(memory.buffer, launch.tally);
-  LaneSink<Buffer> sink(launch, buffer);
-  const TransportView& view = launch.view;
+  LaneSink<Buffer> sink(launch, buffer, memory.ledgers);
   WarpScheduler scheduler;
   Probe probe;
   History history;
@@ -91,32 +78,20 @@ __global__ void __launch_bounds__(kBlockThreads, kBlocksPerMultiprocessor)
     const Work wanted = work_for(history.next);
     const Work chosen = scheduler.choose(wanted, draining, launch.tune);
     probe.count(chosen, wanted, history);
-    if (chosen == Work::kCharged) {
-      if (wanted == chosen) charged_flight(view, history, sink);
-    } else if (chosen == Work::kPhotons) {
-      if (wanted == chosen) photon_flight(view, history, sink);
-    } else if (chosen == Work::kRare) {
-      if (wanted == chosen) rare_event(view, history, sink);
-    } else {
-      const bool ended = wanted == chosen;
-      buffer.flush(ended);
-      const float escaped = ended ? history.escaped : 0.0f;
-      if (ended) history.escaped = 0;
-      std::uint32_t number = 0;
-      float emitted = 0;
-      if (ledger.take(launch, ended, number)) {
-        emitted = begin_history(view, history, launch.first_history + number, sink);
+    bool runs = wanted == chosen;
+    if (chosen == Work::kRefill) {
+      buffer.flush(runs);
+      if (runs) {
+        sink.escape(history.escaped);
+        history.escaped = 0;
       }
-      ledger.account(sink.units(emitted), sink.units(escaped));
       if (draining) break;
-      draining = __all_sync(kAllLanes, ledger.next == launch.history_count);
+      std::uint32_t number = 0;
+      runs = memory.queue.take(launch, runs, number);
+      if (runs) history.begin(launch.first_history + number);
+      draining = memory.queue.exhausted(launch);
     }
-    if (history.next == Event::kParticleEnd) end_particle(view, history, sink);
-  }
-
-  if (leader) {
-    atomicAdd(&launch.status->emitted, ledger.emitted);
-    atomicAdd(&launch.status->escaped, ledger.escaped);
+    if (runs) advance(launch.view, history, sink);
   }
   sink.finish();
   probe.finish();

@@ -115,7 +115,8 @@ bool reaches_grid(const Source& source, const Grid& grid) {
   bool reached = false;
   for (std::uint64_t trial = 0; trial < 1'000'000 && !reached; ++trial) {
     HistoryStream stream{trial};
-    tables.view().sample(stream, 0, [&](Particle particle) { reached |= enter_grid(bordered, particle); });
+    tables.view().sample(stream.next(0), stream, 0,
+                         [&](Particle particle) { reached |= enter_grid(bordered, particle); });
   }
   return reached;
 }

@@ -54,10 +54,10 @@ struct SourceView {
   const SourceBin* bins;
   std::uint32_t bin_count;
 
-  /// Calls emit(particle) for each particle that a history begins with. They may lie outside the grid.
+  /// Calls emit(particle) for each particle that a history begins with. They may lie outside the grid. The
+  /// words are the stream's first.
   template <class Emit>
-  HOST_DEVICE void sample(HistoryStream& stream, const RandomKey& key, Emit&& emit) const {
-    const RandomBlock words = stream.next(key);
+  HOST_DEVICE void sample(RandomBlock words, HistoryStream& stream, const RandomKey& key, Emit&& emit) const {
     const std::uint64_t place = std::uint64_t{words.a} * bin_count;
     const SourceBin* bin = bins + (place >> 32);
     if (static_cast<std::uint32_t>(place) > bin->keep) bin = bins + bin->alias;

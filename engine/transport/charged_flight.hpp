@@ -46,20 +46,15 @@ HOST_DEVICE void come_to_rest(History& particle) {
   particle.next = particle.kind == ParticleKind::kPositron ? Event::kAnnihilationAtRest : Event::kParticleEnd;
 }
 
-template <class Sink>
-HOST_DEVICE void score_deposit(const TransportView& view, History& particle, std::uint32_t voxel,
-                               const VoxelType& type, Sink& sink) {
-  if (particle.deposit != 0) {
-    score(view, particle, voxel, type, particle.weight * particle.deposit,
-          particle.energy + 0.5f * particle.deposit, sink);
-  }
+/// Empties the running deposit.
+HOST_DEVICE Score take_deposit(History& particle, std::uint32_t voxel, const VoxelType& type) {
+  const float deposit = particle.deposit;
   particle.deposit = 0;
+  return {voxel, type.medium, particle.weight * deposit, particle.energy + 0.5f * deposit};
 }
 
 /// The hinge if one is due, then a straight segment to the next hinge, face or hard collision, or to rest.
-template <class Sink>
-HOST_DEVICE void charged_flight(const TransportView& view, History& particle, Sink& sink) {
-  const RandomBlock words = particle.stream.next(view.key);
+HOST_DEVICE Score charged_flight(const TransportView& view, History& particle, RandomBlock words) {
   const VoxelType type = view.type(particle.type_number);
   const SlowingDown slowing = view.charged.slowing_down(type.medium, particle.kind, particle.energy);
   if (particle.budget <= 0) hinge(view, particle, type, slowing, words.a, words.b);
@@ -85,9 +80,9 @@ HOST_DEVICE void charged_flight(const TransportView& view, History& particle, Si
   particle.budget = path >= to_hinge ? 0.0f : particle.budget - slowing.scattering_along(path);
   particle.position = particle.position + (path / type.mass_per_mm) * velocity;
 
-  bool rests = !(particle.energy >= static_cast<float>(kMinEnergy)) | particle.stream.runaway();
+  bool rests = !(particle.energy >= static_cast<float>(kMinEnergy));
   // Below the voxel's own cutoff, the last flight costs no more than this test.
-  if ((particle.energy < view.rejection_energy) & (particle.energy >= type.electron_cutoff)) {
+  if ((particle.energy < view.rejection_energy) & (particle.energy >= type.electron_cutoff)) [[unlikely]] {
     rests |=
         (particle.kind == ParticleKind::kElectron) & view.stays(type, particle.position, particle.energy);
   }
@@ -101,8 +96,8 @@ HOST_DEVICE void charged_flight(const TransportView& view, History& particle, Si
   if (view.estimator == Estimator::kTrackLength) rests |= particle.type_number >= view.first_kerma_type;
   if (collides) particle.next = Event::kHardCollision;
   if (rests) come_to_rest(particle);
-  if (crosses | rests) score_deposit(view, particle, voxel, type, sink);
   if (particle.type_number == kOutside) escape(particle);
+  return crosses | rests ? take_deposit(particle, voxel, type) : Score{};
 }
 
 }  // namespace voxgray

@@ -8,10 +8,11 @@
 #include "engine/transport/particle.hpp"
 #include "engine/transport/transport_view.hpp"
 
-/// A history is a state machine. A back end calls the function for its next event until it has ended; the GPU
+/// A history is a state machine. A back end advances it, event by event, until it has ended; the GPU
 /// lets it wait until enough lanes of the warp need the same one. The events take a sink, which has
 ///
 ///   void deposit(std::uint32_t voxel, float weighted_energy);
+///   void emit(float weighted_energy);
 ///   void push(const Particle&);  bool pop(Particle&);  // a stack
 ///   void fail(Fault);
 namespace voxgray {
@@ -24,7 +25,8 @@ enum class Event : std::uint32_t {
   kAnnihilationAtRest,
   kPairProduction,
   kShellAbsorption,
-  kParticleEnd,
+  kParticleEnd,  // this one and the next follow at once
+  kEmission,
 };
 
 struct History {
@@ -48,7 +50,17 @@ struct History {
   int step = 0;       // whose hinge comes next; before the first step, the complement of its level
 
   float after_hinge = 0;  // the rest of that step
+
+  HOST_DEVICE void begin(std::uint64_t number) {
+    stream = {number};
+    next = Event::kEmission;
+  }
 };
+
+/// The direction has unit length. Any part of either that is not a finite number fails the test too.
+HOST_DEVICE bool is_sound(Vec3 position, Vec3 direction) {
+  return std::abs(dot(direction, direction + 0.0f * position) - 1.0f) < 1e-2f;
+}
 
 HOST_DEVICE void follow(const TransportView& view, History& history, const Particle& particle) {
   history.kind = particle.kind;
@@ -69,18 +81,15 @@ HOST_DEVICE void follow(const TransportView& view, History& history, const Parti
   history.after_hinge = 0;
 }
 
-/// Returns the energy emitted.
 template <class Sink>
-HOST_DEVICE float begin_history(const TransportView& view, History& history, std::uint64_t number,
-                                Sink& sink) {
-  history.stream = {number};
-  history.escaped = 0;
+HOST_DEVICE void emission(const TransportView& view, History& history, RandomBlock words, Sink& sink) {
   history.next = Event::kHistoryEnd;
-  float emitted = 0;
-  view.sources.sample(history.stream, view.key, [&](Particle particle) {
+  view.sources.sample(words, history.stream, view.key, [&](Particle particle) {
     const float energy = particle.weight * carried_energy(particle.kind, particle.energy);
-    emitted += energy;
-    if (!enter_grid(view.grid, particle)) {
+    sink.emit(energy);
+    if (!is_sound(particle.position, particle.direction)) {
+      sink.fail(kLostParticle);
+    } else if (!enter_grid(view.grid, particle)) {
       history.escaped += energy;
     } else if (history.next == Event::kHistoryEnd) {
       follow(view, history, particle);
@@ -88,15 +97,14 @@ HOST_DEVICE float begin_history(const TransportView& view, History& history, std
       sink.push(particle);
     }
   });
-  return emitted;
 }
 
 /// Takes the next particle off the stack, if the last one was sound to the end.
 template <class Sink>
 HOST_DEVICE void end_particle(const TransportView& view, History& history, Sink& sink) {
-  // Any part that is not a finite number makes the sum fail the test.
-  const float error = dot(history.direction, history.direction + 0.0f * history.position) - 1.0f;
-  if (!(std::abs(error) < 1e-2f) | history.stream.runaway()) sink.fail(kLostParticle);
+  if (!is_sound(history.position, history.direction) | history.stream.runaway()) [[unlikely]] {
+    sink.fail(kLostParticle);
+  }
   Particle particle;
   if (sink.pop(particle)) {
     follow(view, history, particle);

@@ -20,7 +20,7 @@ struct Site {
 HOST_DEVICE Site next_site(const MajorantView& view, Majorants majorants, Vec3 position, Vec3 velocity,
                            float optical_depth) {
   const float free_flight = optical_depth / majorants.outside_box;
-  if (view.has_box) {
+  if (view.has_box) [[unlikely]] {
     const RaySpan span = clip_ray(position, velocity, view.box_low, view.box_high);
     if (span.enter < smaller(span.leave, free_flight)) {
       const float left = optical_depth - span.enter * majorants.outside_box;
@@ -47,8 +47,8 @@ struct Collision {
 /// Compton, Rayleigh and photoelectric collisions differ only in the table of angles and in who gets the
 /// energy.
 template <class Sink>
-HOST_DEVICE void collide(const TransportView& view, History& photon, const Collision& at,
-                         float electron_weight, Sink& sink) {
+HOST_DEVICE Score collide(const TransportView& view, History& photon, const Collision& at,
+                          float electron_weight, Sink& sink) {
   const bool absorbed = at.process == PhotonProcess::kPhotoelectric;
   const float one_minus_cos =
       view.photons.sample_angle(at.type.material, at.process, photon.energy, at.shared_word, at.angle_word);
@@ -73,70 +73,64 @@ HOST_DEVICE void collide(const TransportView& view, History& photon, const Colli
       photon.next = Event::kParticleEnd;
     }
   }
-  if (local != 0) score(view, photon, at.voxel, at.type, local, 0.5f * given, sink);
+  return {at.voxel, at.type.medium, local, 0.5f * given};
 }
 
 /// Flies to the next collision, or past a few sites without one, so that a warp does not wait for its
 /// unluckiest lane.
 template <Estimator Mode, class Sink>
-HOST_DEVICE void photon_flight(const TransportView& view, History& photon, Sink& sink) {
+HOST_DEVICE Score photon_flight(const TransportView& view, History& photon, RandomBlock words, Sink& sink) {
   constexpr int kSitesPerEvent = Mode == Estimator::kTrackLength ? 1 : 3;
   const GridPoint point = PhotonGrid::locate(photon.energy);
   const Majorants majorants = view.majorants.at(point);
   const float split = Mode == Estimator::kSplitting ? splitting(view, photon) : 1.0f;
   const Vec3 velocity = photon.direction * view.grid.inverse_spacing;
   Collision at;
-  bool collides = false;
-  int sites_left = kSitesPerEvent;
-  do {
-    const RandomBlock words = photon.stream.next(view.key);
+  for (int sites = 1;; ++sites) {
     float optical_depth = exponential(words.a);
     if (split > 1) {
       at.gives = reaches_splitting_site(photon, split, uniform_low(words.a), optical_depth);
       at.changes = !at.gives;
     }
     Site site = next_site(view.majorants, majorants, photon.position, velocity, optical_depth);
-    const bool reached =
-        Mode != Estimator::kTrackLength ||
-        score_flight(view, photon, majorants.outside_box, uniform_low(words.a), site.distance, sink);
+    const bool reached = Mode != Estimator::kTrackLength ||
+                         TrackLength(view, photon).score_flight(uniform_low(words.a), site.distance, sink);
     photon.position = photon.position + site.distance * velocity;
-    if (!view.grid.contains(photon.position) | photon.stream.runaway()) {
+    if (!view.grid.contains(photon.position)) {
       escape(photon);
-      break;
+      return {};
     }
     at.voxel = view.grid.voxel_at(photon.position);
     const std::uint32_t type_number = view.type_number(at.voxel);
     at.type = view.type(type_number);
-    if constexpr (Mode == Estimator::kTrackLength) {
-      at.gives = !scored_by_track_length(view, type_number, at.type, photon.position, photon.energy);
-    }
+    if (Mode == Estimator::kTrackLength) at.gives = !TrackLength(view, photon).covers(type_number, at.type);
     const PhotonCrossSections sums = view.photons.cross_sections_at(at.type.material, point);
     const float value = uniform(words.b) * site.majorant / at.type.mass_per_mm;
-    collides = reached & (value < sums.total);
     at.process = sums.process_at(value);
-    at.angle_word = words.c;
-    at.shared_word = words.d;
-  } while (!collides & (--sites_left > 0));
-  if (!collides) return;
+    if (reached & (value < sums.total)) [[likely]]
+      break;
+    if (sites == kSitesPerEvent) return {};
+    words = photon.stream.next(view.key);
+  }
+  at.angle_word = words.c;
+  at.shared_word = words.d;
 
   const bool makes_pair = at.process == PhotonProcess::kPair;
   if (makes_pair | ((at.process == PhotonProcess::kPhotoelectric) & at.type.has_shells)) {
     photon.next = makes_pair ? Event::kPairProduction : Event::kShellAbsorption;
     if (Mode == Estimator::kSplitting && !at.gives) photon.next = Event::kParticleEnd;
-  } else {
-    collide(view, photon, at, photon.weight / split, sink);
+    return {};
   }
+  return collide(view, photon, at, photon.weight / split, sink);
 }
 
 template <class Sink>
-HOST_DEVICE void photon_flight(const TransportView& view, History& photon, Sink& sink) {
-  if (view.estimator == Estimator::kAnalogue) {
-    photon_flight<Estimator::kAnalogue>(view, photon, sink);
-  } else if (view.estimator == Estimator::kSplitting) {
-    photon_flight<Estimator::kSplitting>(view, photon, sink);
-  } else {
-    photon_flight<Estimator::kTrackLength>(view, photon, sink);
-  }
+HOST_DEVICE Score photon_flight(const TransportView& view, History& photon, RandomBlock words, Sink& sink) {
+  if (view.estimator == Estimator::kAnalogue)
+    return photon_flight<Estimator::kAnalogue>(view, photon, words, sink);
+  if (view.estimator == Estimator::kSplitting)
+    return photon_flight<Estimator::kSplitting>(view, photon, words, sink);
+  return photon_flight<Estimator::kTrackLength>(view, photon, words, sink);
 }
 
 }  // namespace voxgray

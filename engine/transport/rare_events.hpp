@@ -128,23 +128,26 @@ HOST_DEVICE bool make_two_products(History& history, Vertex<Sink>& vertex, Rng& 
   } else if (history.next == Event::kPairProduction) {
     products = pair_production(vertex.view.photons, vertex.type.material, history.energy, rng);
   }
-  const auto& [first, second, goes_on] = products;
-  const float turn = uniform_high(word);
-  vertex.emit(second.kind, second.energy,
-              deflected(history.direction, second.one_minus_cos, opposite_turn(turn)));
-  const Vec3 direction = deflected(history.direction, first.one_minus_cos, turn);
-  if (goes_on) {
-    history.direction = direction;
-    history.energy = first.energy;
-  } else {
-    vertex.emit(first.kind, first.energy, direction);
+  Product product = products.second;
+  float turn = uniform_high(word);
+  VOXGRAY_KEEP_LOOP
+  for (int left = 2; left > 0; --left) {
+    const Vec3 direction = deflected(history.direction, product.one_minus_cos, turn);
+    if (left == 1 && products.first_goes_on) {
+      history.direction = direction;
+      history.energy = product.energy;
+    } else {
+      vertex.emit(product.kind, product.energy, direction);
+    }
+    product = products.first;
+    turn = opposite_turn(turn);
   }
-  return goes_on;
+  return products.first_goes_on;
 }
 
 template <class Sink>
-HOST_DEVICE void rare_event(const TransportView& view, History& history, Sink& sink) {
-  RandomWords rng(history.stream, view.key.seed());
+HOST_DEVICE Score rare_event(const TransportView& view, History& history, RandomBlock words, Sink& sink) {
+  RandomWords rng(history.stream, view.key.seed(), words);
   const bool photon = history.kind == ParticleKind::kPhoton;
   const Vec3 position = photon ? history.position : view.grid.position_in(history.voxel, history.position);
   const std::uint32_t voxel = view.grid.voxel_at(position);
@@ -152,9 +155,9 @@ HOST_DEVICE void rare_event(const TransportView& view, History& history, Sink& s
   const float split = photon ? splitting(view, history) : 1.0f;
   Vertex<Sink> vertex{view, sink, position, view.type(type_number), history.weight / split};
   bool goes_on = false;
-  if (history.next == Event::kShellAbsorption) {
+  if (history.next == Event::kShellAbsorption) [[unlikely]] {
     const bool scored = view.estimator == Estimator::kTrackLength &&
-                        scored_by_track_length(view, type_number, vertex.type, position, history.energy);
+                        TrackLength(view, history).covers(type_number, vertex.type);
     absorb_in_shell(history, vertex, scored, rng);
   } else {
     goes_on = make_two_products(history, vertex, rng);
@@ -168,7 +171,7 @@ HOST_DEVICE void rare_event(const TransportView& view, History& history, Sink& s
     history.next = goes_on ? Event::kChargedFlight : Event::kParticleEnd;
     if (goes_on && !(history.energy >= static_cast<float>(kMinEnergy))) come_to_rest(history);
   }
-  if (history.next != Event::kChargedFlight) score_deposit(view, history, voxel, vertex.type, sink);
+  return history.next == Event::kChargedFlight ? Score{} : take_deposit(history, voxel, vertex.type);
 }
 
 }  // namespace voxgray

@@ -6,29 +6,35 @@
 
 namespace voxgray {
 
-/// Every deposit goes through here. `electron_energy` is typical of the electrons that left it, and decides
-/// the stopping-power ratio for dose to water.
+/// What an event leaves in a voxel.
+struct Score {
+  std::uint32_t voxel = 0;
+  std::uint32_t medium = 0;
+  float energy = 0;           // weighted
+  float electron_energy = 0;  // typical of those that left it; decides the ratio for dose to water
+};
+
 template <class Sink>
-HOST_DEVICE void score(const TransportView& view, const History& history, std::uint32_t voxel,
-                       const VoxelType& type, float weighted_energy, float electron_energy, Sink& sink) {
+HOST_DEVICE void score(const TransportView& view, const History& history, Score left, Sink& sink) {
   const ChannelView& channels = view.channels;
-  if (channels.count > 0) {
+  if (channels.count > 0) [[unlikely]] {
     const std::uint32_t stripe =
         view.grid.voxel_count + static_cast<std::uint32_t>(history.stream.history % ChannelView::kStripes);
     if (channels.to_water) {
-      sink.deposit(stripe, weighted_energy);
-      weighted_energy *=
-          view.charged.water_ratio(type.medium, larger(electron_energy, static_cast<float>(kMinEnergy)));
+      sink.deposit(stripe, left.energy);
+      left.energy *=
+          view.charged.water_ratio(left.medium, larger(left.electron_energy, static_cast<float>(kMinEnergy)));
     }
     if (channels.has_structures) {
-      const std::uint32_t end = read_only(channels.first_members[voxel + 1]);
-      for (std::uint32_t i = read_only(channels.first_members[voxel]); i < end; ++i) {
-        const ChannelMember member = read_only(channels.members[i]);
-        sink.deposit(stripe + member.channel * ChannelView::kStripes, member.weight * weighted_energy);
+      const ChannelMember* member = channels.members + read_only(channels.first_members[left.voxel]);
+      const ChannelMember* const end = channels.members + read_only(channels.first_members[left.voxel + 1]);
+      VOXGRAY_KEEP_LOOP
+      for (; member != end; ++member) {
+        sink.deposit(stripe + member->channel * ChannelView::kStripes, member->weight * left.energy);
       }
     }
   }
-  sink.deposit(voxel, weighted_energy);
+  sink.deposit(left.voxel, left.energy);
 }
 
 }  // namespace voxgray

@@ -4,55 +4,76 @@
 
 #include "engine/transport/scoring.hpp"
 
+namespace voxgray {
+
 /// The track-length estimator for kilovoltage photons: a flight scores the energy that photons give to
 /// electrons on average, and its collisions then score none. The flight is sampled at evenly spaced points
 /// with a random offset, which costs less than walking every voxel and has the same mean.
-///
-/// It applies only where those electrons would stay: in voxels much thicker than their range and away from
-/// interfaces, and elsewhere at points too far from a face. Other collisions make electrons as usual.
-namespace voxgray {
-
-inline constexpr int kScoringPoints = 8;  // in one flight, at most
-
-HOST_DEVICE bool scored_by_track_length(const TransportView& view, std::uint32_t type_number,
-                                        const VoxelType& type, Vec3 position, float photon_energy) {
-  return type_number >= view.first_kerma_type ||
-         view.stays(type, position - floored(position), photon_energy);
-}
-
-/// Scores a flight, given a uniform offset. Flights have no memory, so one that is too long to score at once
-/// is cut short; false is then returned, and no collision follows.
-template <class Sink>
-HOST_DEVICE bool score_flight(const TransportView& view, const History& photon, float majorant, float offset,
-                              float& distance, Sink& sink) {
-  const Vec3 side = view.grid.spacing;
-  const float spacing = larger(1.0f / (view.scoring_points_per_mean_free_path * majorant),
-                               smaller(smaller(side.x, side.y), side.z));
-  const bool whole = distance < kScoringPoints * spacing;
-  distance = smaller(distance, kScoringPoints * spacing);
-
-  const Vec3 velocity = photon.direction * view.grid.inverse_spacing;
-  const GridPoint point = PhotonGrid::locate(photon.energy);
-  std::uint32_t known_number = kOutside;
-  VoxelType type{};
-  float energy = 0;
-  for (float along = offset * spacing; along < distance;
-       along += spacing) {  // NOLINT(bugprone-float-loop-counter)
-    const Vec3 position = photon.position + along * velocity;
-    if (!view.grid.contains(position)) break;
-    const std::uint32_t voxel = view.grid.voxel_at(position);
-    const std::uint32_t number = view.type_number(voxel);
-    if (number != known_number) {
-      known_number = number;
-      type = view.type(number);
-      energy =
-          photon.weight * spacing * type.mass_per_mm * view.photons.energy_transfer(type.material, point);
-    }
-    if (scored_by_track_length(view, number, type, position, photon.energy)) {
-      score(view, photon, voxel, type, energy, 0, sink);  // never used for dose to water
-    }
+class TrackLength {
+ public:
+  HOST_DEVICE TrackLength(const TransportView& view, const History& photon)
+      : view_(view), photon_(photon), point_(PhotonGrid::locate(photon.energy)) {
+    const Vec3 side = view.grid.spacing;
+    spacing_ = larger(1.0f / (view.scoring_points_per_mean_free_path * view.majorants.at(point_).outside_box),
+                      smaller(smaller(side.x, side.y), side.z));
   }
-  return whole;
-}
+
+  /// Whether the estimator stands in for the electrons of a collision at the photon's position.
+  [[nodiscard]] HOST_DEVICE bool covers(std::uint32_t type_number, const VoxelType& type) const {
+    return applies(type_number, type, photon_.position, share_at_a_point(type));
+  }
+
+  /// Scores a flight, given a uniform offset. Flights have no memory, so one that is too long to score at
+  /// once is cut short; false is then returned, and no collision follows.
+  template <class Sink>
+  HOST_DEVICE bool score_flight(float offset, float& distance, Sink& sink) const {
+    const bool whole = distance < kPoints * spacing_;
+    distance = smaller(distance, kPoints * spacing_);
+    const Vec3 velocity = photon_.direction * view_.grid.inverse_spacing;
+    std::uint32_t known_number = kOutside;
+    VoxelType type{};
+    float share = 0;
+    VOXGRAY_KEEP_LOOP
+    for (int i = 0; i < kPoints; ++i) {
+      const float along = (static_cast<float>(i) + offset) * spacing_;
+      const Vec3 position = photon_.position + along * velocity;
+      if ((along >= distance) | !view_.grid.contains(position)) break;
+      const std::uint32_t voxel = view_.grid.voxel_at(position);
+      const std::uint32_t number = view_.type_number(voxel);
+      if (number != known_number) {
+        known_number = number;
+        type = view_.type(number);
+        share = share_at_a_point(type);
+      }
+      if (applies(number, type, position, share)) {
+        score(view_, photon_, {voxel, type.medium, photon_.weight * photon_.energy * share}, sink);
+      }
+    }
+    return whole;
+  }
+
+ private:
+  static constexpr int kPoints = 8;  // in one flight, at most
+
+  /// Of the photon's energy.
+  [[nodiscard]] HOST_DEVICE float share_at_a_point(const VoxelType& type) const {
+    return spacing_ * type.mass_per_mm * view_.photons.energy_transfer(type.material, point_) /
+           photon_.energy;
+  }
+
+  /// Only where the electrons would stay: in voxels much thicker than their range and away from interfaces,
+  /// and elsewhere too far from a face. And not where the photon is absorbed within a spacing or two, as
+  /// fluorescence is in metal: a point would score a rare, huge value there.
+  [[nodiscard]] HOST_DEVICE bool applies(std::uint32_t type_number, const VoxelType& type, Vec3 position,
+                                         float share) const {
+    return share < 0.5f && (type_number >= view_.first_kerma_type ||
+                            view_.stays(type, position - floored(position), photon_.energy));
+  }
+
+  const TransportView& view_;
+  const History& photon_;
+  GridPoint point_;
+  float spacing_;
+};
 
 }  // namespace voxgray

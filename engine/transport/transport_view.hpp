@@ -91,7 +91,7 @@ struct TransportView {
   }
 
   [[nodiscard]] HOST_DEVICE std::uint32_t type_number(std::uint32_t voxel) const {
-    return read_only(voxels[voxel]);
+    return read_past_cache(voxels[voxel]);
   }
   [[nodiscard]] HOST_DEVICE VoxelType type(std::uint32_t number) const { return read_only(types[number]); }
 

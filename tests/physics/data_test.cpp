@@ -101,7 +101,7 @@ TEST(Materials, AreCompleteAndNamedOnce) {
     for (const Constituent& part : material.constituents) total += part.mass_fraction;
     EXPECT_NEAR(total, 1, 1e-12);
     EXPECT_GT(material.density, 0);
-    EXPECT_NEAR(bragg_mean_excitation(material.constituents) / material.mean_excitation, 1, 0.15);
+    EXPECT_NEAR(bragg_mean_excitation(material.constituents) / material.mean_excitation, 1, 0.05);
   }
   EXPECT_DOUBLE_EQ(builtin("water").mean_excitation, 78e-6);
   EXPECT_EQ(builtin("lung").density, 0.26);

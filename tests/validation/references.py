@@ -1,0 +1,101 @@
+"""The engine at its default settings against DOSXYZnrc, with Geant4 as a second opinion."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from engine import Binned, Engine, Input, Table
+
+FOLDER = Path(__file__).parent
+CASES = sorted(path.parent.name for path in FOLDER.glob("reference/*/input.json"))
+
+RMS_LIMIT, WORST_LIMIT, INTEGRAL_LIMIT = 0.5, 1.0, 0.5  # per cent
+SIGMAS = 3.5
+
+
+def load_case(name: str) -> tuple[Input, Binned]:
+    folder = FOLDER / "reference" / name
+    return json.loads((folder / "input.json").read_text()), Binned.read_3ddose(folder / "reference.3ddose")
+
+
+@dataclass
+class Difference:
+    """In per cent of the reference's maximum, over the bins above a tenth of it."""
+
+    rms: float  # with the noise of both doses taken out
+    worst: float  # beyond 3.5 standard deviations
+    integral: float  # per cent of the reference's own
+
+    @staticmethod
+    def between(reference: Binned, other: Binned) -> "Difference":
+        per_cent = 100 / reference.dose.max()
+        high = reference.dose * per_cent >= 10
+        difference = per_cent * (other.dose - reference.dose)[high]
+        noise = per_cent * np.hypot(other.sigma, reference.sigma)[high]
+        return Difference(
+            float(np.sqrt(max(np.mean(difference**2 - noise**2), 0))),
+            float(max(np.max(np.abs(difference) - SIGMAS * noise), 0)),
+            100 * (other.integral() / reference.integral() - 1),
+        )
+
+    def cells(self) -> list[str]:
+        return [f"{self.rms:.2f}", f"{self.worst:.2f}", f"{self.integral:+.2f}"]
+
+    def within_limits(self) -> bool:
+        return self.rms <= RMS_LIMIT and self.worst <= WORST_LIMIT and abs(self.integral) <= INTEGRAL_LIMIT
+
+
+def simulate_cases(engine: Engine, histories: dict[str, float]) -> dict[str, Binned]:
+    def simulate(name: str) -> Binned:
+        case, reference = load_case(name)
+        return Binned.of_run(engine.run(case, histories[name]), reference.edges)
+
+    return dict(zip(histories, engine.map(simulate, histories), strict=True))
+
+
+def against_dosxyznrc(doses: dict[str, Binned]) -> Table:
+    differences = {name: Difference.between(load_case(name)[1], dose) for name, dose in doses.items()}
+    rows = [([f"`{name}`", *found.cells()], found.within_limits()) for name, found in differences.items()]
+    return Table("Against DOSXYZnrc", ["Case", "rms", "Worst", "Integral"], rows)
+
+
+def geant4_doses() -> dict[str, Binned]:
+    return {path.stem: Binned.read_3ddose(path) for path in sorted(FOLDER.glob("geant4/*.3ddose"))}
+
+
+def three_codes(doses: dict[str, Binned]) -> Table:
+    """No limit applies: it shows how far established codes are from each other."""
+    rows = []
+    for name, geant4 in geant4_doses().items():
+        codes = {"voxgray": doses[name], "Geant4": geant4, "DOSXYZnrc": load_case(name)[1]}
+        for code, base in (("voxgray", "DOSXYZnrc"), ("Geant4", "DOSXYZnrc"), ("voxgray", "Geant4")):
+            rows.append(([f"`{name}`", f"{code} − {base}", *Difference.between(codes[base], codes[code]).cells()], True))
+    return Table("Three codes", ["Case", "Codes", "rms", "Worst", "Integral"], rows)
+
+
+def plot(doses: dict[str, Binned], path: Path) -> None:
+    """Depth doses through each reference's maximum, above their differences."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(12, 10.5), layout="constrained")
+    grid = figure.subplots(6, 3, height_ratios=[2.5, 1] * 3)
+    others = geant4_doses()
+    for number, (name, dose) in enumerate(doses.items()):
+        top, bottom = grid[2 * (number // 3) : 2 * (number // 3) + 2, number % 3]
+        reference = load_case(name)[1]
+        _, y, x = np.unravel_index(reference.dose.argmax(), reference.dose.shape)
+        per_cent = 100 / reference.dose.max()
+        edges = reference.edges[2]
+        expected, noise = per_cent * reference.dose[:, y, x], per_cent * reference.sigma[:, y, x]
+        top.stairs(expected, edges, fill=True, color="0.82", label="DOSXYZnrc, and its ±2σ")
+        bottom.stairs(2 * noise, edges, baseline=-2 * noise, fill=True, color="0.82")
+        for code, result, colour in (("Geant4", others.get(name), "C1"), ("voxgray", dose, "C0")):
+            if result is not None:
+                top.stairs(per_cent * result.dose[:, y, x], edges, baseline=None, color=colour, label=code)
+                bottom.stairs(per_cent * result.dose[:, y, x] - expected, edges, baseline=None, color=colour)
+        top.set(title=name, ylabel="% of maximum", xticklabels=[])
+        bottom.set(xlabel="z (mm)", ylabel="difference", ylim=(-2.5, 2.5))
+        if name == next(iter(others)):
+            top.legend(frameon=False, fontsize="small")
+    figure.savefig(path, dpi=80)

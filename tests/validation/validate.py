@@ -1,0 +1,69 @@
+#!/usr/bin/env python3
+"""The validation suite of docs/validation.md. Prints its tables, and exits with 1 if a limit is missed."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import convergence
+import fano
+import kernels
+import references
+from engine import Engine, Table
+
+PARTS = ("references", "halving", "interfaces", "fano", "kernels")
+
+
+def quick_tables(engine: Engine) -> Iterator[Table]:
+    histories = {"electron-1mev-voxel": 3e5, "positron-2mev-water": 3e5, "photon-60kev-slabs": 2e6}
+    yield references.against_dosxyznrc(references.simulate_cases(engine, histories))
+    yield fano.fano_test(engine, [fano.Trial(1, 0.25, 8e5)], excused_sigmas=5)
+
+
+def full_tables(engine: Engine, arguments: argparse.Namespace) -> Iterator[Table]:
+    parts, scale = arguments.only or PARTS, arguments.scale
+    if "references" in parts:
+        histories = {name: scale * references.load_case(name)[0]["histories"] for name in references.CASES}
+        doses = references.simulate_cases(engine, histories)
+        yield references.against_dosxyznrc(doses)
+        yield references.three_codes(doses)
+        if arguments.plot:
+            references.plot(doses, arguments.plot)
+    if "halving" in parts:
+        yield convergence.largest_moves(engine, convergence.reference_trials(scale), 2)
+    if "interfaces" in parts:
+        yield convergence.largest_moves(engine, convergence.interface_trials(scale), 8)
+    if "fano" in parts:
+        # Voxels in proportion to the range, and then of a size that patients have.
+        trials = [(0.1, 0.008, 1e7), (1, 0.25, 1e7), (10, 3, 1e7), (1, 2, 4e7)]
+        yield fano.fano_test(engine, [fano.Trial(e, side, scale * n) for e, side, n in trials], excused_sigmas=0)
+    if "kernels" in parts:
+        if arguments.kernels:
+            yield kernels.kernel_test(engine, arguments.kernels, scale * 2e5)
+        else:
+            print("Skipped the dose point kernels: give their folder with --kernels.\n")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program", help="the voxgray program")
+    parser.add_argument("--backend", default="auto", choices=("auto", "cuda", "cpu"))
+    parser.add_argument("--quick", action="store_true", help="a small part, in half a minute on a CPU")
+    parser.add_argument("--only", action="append", choices=PARTS, help="may be repeated")
+    parser.add_argument("--scale", type=float, default=100, help="times each case's own histories (default: 100)")
+    parser.add_argument("--jobs", type=int, default=4, help="runs at a time (default: 4)")
+    parser.add_argument("--kernels", type=Path, metavar="FOLDER", help="with 100keV-DPK.ascii and 1MeV-DPK.ascii")
+    parser.add_argument("--plot", type=Path, metavar="FILE", help="draws the reference cases; needs matplotlib")
+    arguments = parser.parse_args()
+
+    engine = Engine(arguments.program, arguments.backend, arguments.jobs)
+    passed = True
+    for table in quick_tables(engine) if arguments.quick else full_tables(engine, arguments):
+        print(table.markdown(), flush=True)
+        passed &= table.passed()
+    return 0 if passed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
