@@ -5,40 +5,72 @@
 #include <algorithm>
 #include <cstdio>
 #include <numeric>
+#include <utility>
 #include <variant>
 #include <vector>
 
+#include "geometry/matter.hpp"
 #include "io/input_names.hpp"
+#include "io/run_record.hpp"
 
 namespace voxgray {
 namespace {
 
 constexpr std::size_t kMaxSourcesShown = 20;
 
-void print_phantom(const Problem& problem) {
-  const Phantom& phantom = problem.phantom;
-  const Grid& grid = phantom.grid;
-  print_row("Phantom",
-            fmt::format("{} x {} x {} voxels of {:g} x {:g} x {:g} mm, from {} to {} mm", grid.size.x,
-                        grid.size.y, grid.size.z, grid.spacing.x, grid.spacing.y, grid.spacing.z,
-                        point_text(grid.min_corner()), point_text(grid.max_corner())));
-  std::vector<std::size_t> counts(phantom.fills.size());
-  for (const std::uint16_t fill : phantom.voxels) ++counts[fill];
+void print_ct(const CtRecipe& recipe, const CtSummary& ct) {
+  print_row("CT",
+            fmt::format("{}{}", recipe.path.string(), recipe.series ? ", series " + *recipe.series : ""));
+  print_row("", fmt::format("{} x {} x {} voxels of {:g} x {:g} x {:g} mm{}{}", ct.size.x, ct.size.y,
+                            ct.size.z, ct.spacing.x, ct.spacing.y, ct.spacing.z,
+                            ct.even ? "" : " (the median; uneven, so resampled)",
+                            ct.upright ? "" : ", tilted or oblique, so resampled"));
+  print_row("", fmt::format("{:g} to {:g} {}, mean {:.6g}; {:.6g} g", ct.min, ct.max,
+                            recipe.calibration ? "HU" : "g/cm3", ct.mean, ct.mass));
+  if (recipe.calibration) print_row("Calibration", recipe.calibration_name);
+}
 
-  int index = 0;
-  for (const Material& material : problem.materials) {
-    std::size_t voxels = 0;
-    std::vector<double> densities;
-    for (std::size_t fill = 0; fill < counts.size(); ++fill) {
-      if (phantom.fills[fill].material != index) continue;
-      voxels += counts[fill];
-      densities.push_back(phantom.fills[fill].density);
-    }
-    const auto [low, high] = std::ranges::minmax(densities);
-    print_row(index++ == 0 ? "Materials" : "",
-              fmt::format("{}: {:g}{} g/cm3, I = {:.4g} eV, {} voxels", material.name, low,
-                          low < high ? fmt::format(" to {:g}", high) : "",
-                          material.mean_excitation * kElectronvoltsPerMeV, voxels));
+void print_phantom(const Input& input) {
+  const Grid& grid = input.problem.phantom.grid;
+  const std::vector<MaterialShare> shares = material_shares(input.problem.phantom);
+  double mass = 0;
+  for (const MaterialShare& share : shares) mass += share.mass;
+  print_row("Phantom",
+            fmt::format("{} x {} x {} voxels of {:g} x {:g} x {:g} mm, from {} to {} mm; {:.6g} g",
+                        grid.size.x, grid.size.y, grid.size.z, grid.spacing.x, grid.spacing.y, grid.spacing.z,
+                        point_text(grid.min_corner()), point_text(grid.max_corner()), mass));
+  for (std::size_t i = 0; i < shares.size(); ++i) {
+    const Material& material = input.problem.materials[i];
+    const auto [voxels, part, low, high] = shares[i];
+    print_row(
+        i == 0 ? "Materials" : "",
+        fmt::format(
+            "{}. {}: {:.4g}{} g/cm3, I = {:.4g} eV, {} voxels, {:.3g} % of the volume, {:.3g} % of the mass",
+            i + 1, material.name, low, low < high ? fmt::format(" to {:.4g}", high) : "",
+            material.mean_excitation * kElectronvoltsPerMeV, voxels,
+            100 * static_cast<double>(voxels) / static_cast<double>(grid.voxel_count()), 100 * part / mass));
+  }
+}
+
+void print_structures(const Input& input) {
+  const StructureRecipe& recipe = *input.structures;
+  if (recipe.body) {
+    print_row("Cleared", fmt::format("{:.6g} g outside {}{}{}", input.mass.cleared, *recipe.body,
+                                     recipe.kept.empty() ? "" : ", keeping ", fmt::join(recipe.kept, ", ")));
+  }
+  std::string_view label = "Overrides";
+  for (const auto& [structure, fill] : recipe.overrides) {
+    const std::string material = fill.material < 0
+                                     ? "its materials"
+                                     : input.recipe.materials[static_cast<std::size_t>(fill.material)].name;
+    print_row(std::exchange(label, ""),
+              fmt::format("{}: {} at {:g} g/cm3", structure, material, fill.density));
+  }
+  if (!recipe.overrides.empty()) print_row("", fmt::format("{:+.6g} g in all", input.mass.overridden));
+  label = "Structures";
+  for (const Structure& structure : input.problem.structures) {
+    print_row(std::exchange(label, ""), fmt::format("{}: {:.5g} cm3", structure.name,
+                                                    structure.volume(input.problem.phantom.grid) / 1000));
   }
 }
 
@@ -116,8 +148,14 @@ void print_warnings(const Input& input) {
 
 void print_plan(const Input& input, const TransportSettings& settings, const DeviceInfo& device) {
   print_row("Input", input.name);
-  print_phantom(input.problem);
+  if (input.ct) print_ct(*input.recipe.ct, *input.ct);
+  print_phantom(input);
+  if (input.structures) print_structures(input);
   print_sources(input.problem.sources);
+  print_row("Scored", fmt::format("{} in {}{}", dose_quantity_text(input), dose_unit(input),
+                                  input.source_particles
+                                      ? fmt::format(", for {:g} source particles", *input.source_particles)
+                                      : ""));
   print_settings(settings);
   print_row("Histories", fmt::format("{}, seed {}", input.problem.histories, input.problem.seed));
   print_row("Back end", fmt::format("{}, {}{}", device.backend, device.name,

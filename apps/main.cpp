@@ -71,6 +71,10 @@ void add_run(CLI::App& app, RunArguments& arguments, int& status) {
 void add_check(CLI::App& app, CheckArguments& arguments, int& status) {
   CLI::App& command = *app.add_subcommand("check", "Show what an input file would run, without running it");
   add_simulation_options(command, arguments.input, arguments.flags);
+  CLI::Option* maps =
+      command.add_option("--maps", arguments.maps, "Write each voxel's density and material to this folder")
+          ->type_name("DIR");
+  command.add_flag("--overwrite", arguments.overwrite, "Replace earlier maps")->needs(maps);
   command.callback([&] { status = check_command(arguments); });
 }
 

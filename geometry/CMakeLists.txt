@@ -1,2 +1,2 @@
-add_library(voxgray_geometry shapes.cpp)
+add_library(voxgray_geometry calibration.cpp lattice.cpp matter.cpp resample.cpp shapes.cpp)
 target_link_libraries(voxgray_geometry PUBLIC voxgray_core)

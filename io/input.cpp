@@ -9,6 +9,7 @@
 
 #include "core/constants.hpp"
 #include "core/errors.hpp"
+#include "io/ct/input_ct.hpp"
 #include "io/files.hpp"
 #include "io/input_names.hpp"
 #include "io/input_sections.hpp"
@@ -42,8 +43,7 @@ void read_counts(const JsonNode& root, const InputOverrides& overrides, Problem&
   problem.seed = overrides.seed.value_or(problem.seed);
 }
 
-/// Gives the problem its phantom, and the materials that are left in it.
-void paint(Input& input) {
+Draft paint(Input& input) {
   const PhantomRecipe& recipe = input.recipe;
   Painting painting = paint_phantom(recipe.grid, recipe.background, recipe.shapes);
   for (std::size_t shape = 0; shape < painting.painted.size(); ++shape) {
@@ -52,30 +52,51 @@ void paint(Input& input) {
         "{}: phantom.shapes[{}] paints no voxel: it holds no voxel's centre, or later shapes cover it",
         input.name, shape));
   }
+  return {recipe.grid, {}, std::move(painting.phantom), {}};
+}
+
+/// Gives the problem its phantom, and the materials that are left in it.
+void finish_phantom(Draft draft, Input& input) {
+  Phantom& phantom = input.problem.phantom;
+  phantom = draft.painted ? std::move(*draft.painted) : quantize(draft.grid, draft.matter);
   std::vector<Material>& used = input.problem.materials;
-  for (Fill& fill : painting.phantom.fills) {
-    const Material& material = recipe.materials[static_cast<std::size_t>(fill.material)];
+  for (Fill& fill : phantom.fills) {
+    const Material& material = input.recipe.materials[static_cast<std::size_t>(fill.material)];
     const auto known = std::ranges::find(used, material.name, &Material::name);
     fill.material = static_cast<int>(known - used.begin());
     if (known == used.end()) used.push_back(material);
   }
-  input.problem.phantom = std::move(painting.phantom);
 }
 
 }  // namespace
 
+std::filesystem::path read_path(const JsonNode& node, const Input& input) {
+  const std::string text = node.text();
+  if (text.empty() || text.find('\0') != std::string::npos) node.fail("the name of a file or folder");
+  return std::filesystem::path(input.name).parent_path() / text;
+}
+
 Input parse_input(std::string_view text, const std::string& name, const InputOverrides& overrides) {
   const JsonNode root = JsonNode::parse(text, name);
-  root.allow_keys({"phantom", "materials", "sources", "transport", "histories", "seed", "$schema"});
+  root.allow_keys({"phantom", "materials", "structures", "sources", "dose_to", "transport", "histories",
+                   "seed", "$schema"});
   if (root["$schema"].present()) std::ignore = root["$schema"].text();
 
   Input input;
   input.name = name;
   const std::vector<Material> own = read_materials(root["materials"]);
-  input.recipe = read_phantom(root["phantom"], own);
-  input.problem.sources = read_sources(root["sources"]);
+  const bool has_ct = root["phantom"]["ct"].present();
+  if (!has_ct) input.recipe = read_phantom(root["phantom"], own);
+  read_sources(root["sources"], input);
+  if (root["dose_to"].present())
+    input.problem.dose_quantity = static_cast<DoseQuantity>(root["dose_to"].choice(kDoseQuantityNames));
   input.problem.transport = read_transport(root["transport"]);
   read_counts(root, overrides, input.problem);
+
+  // Last, so that a mistake in a large problem is reported at once.
+  Draft draft = has_ct ? read_ct_phantom(root["phantom"], own, input) : paint(input);
+  if (root["structures"].present()) read_structures(root["structures"], own, input, draft);
+  finish_phantom(std::move(draft), input);
 
   // Defining "Water" and using "water" would otherwise take the built-in material unnoticed.
   for (const Material& material : own) {
@@ -83,7 +104,6 @@ Input parse_input(std::string_view text, const std::string& name, const InputOve
     input.warnings.push_back(
         fmt::format("{} is defined but not used", root["materials"][material.name].where()));
   }
-  paint(input);  // last, so that a mistake in a large problem is reported at once
   return input;
 }
 

@@ -10,24 +10,18 @@
 
 #include "engine/problem.hpp"
 #include "engine/settings.hpp"
-#include "geometry/shapes.hpp"
 #include "io/dicom_context.hpp"
-#include "physics/material.hpp"
+#include "io/recipes.hpp"
 
 namespace voxgray {
-
-/// A phantom as the input describes it, before it is painted.
-struct PhantomRecipe {
-  Grid grid;
-  std::vector<Material> materials;  // those that are named; the fills below point into this list
-  Fill background;
-  std::vector<Shape> shapes;
-};
 
 struct Input {
   std::string name;  // of the file, for messages
   Problem problem;   // holds only the materials that fill a voxel
   PhantomRecipe recipe;
+  std::optional<StructureRecipe> structures;
+  std::optional<CtSummary> ct;
+  MassChanges mass;
   std::optional<DicomContext> dicom;  // of a DICOM CT
   /// Source particles that the dose stands for. With it the dose is in Gy; without, in Gy per history.
   std::optional<double> source_particles;
@@ -40,7 +34,7 @@ struct InputOverrides {
   std::optional<std::uint64_t> seed;
 };
 
-/// Reads the input of docs/input.md. Throws InputError.
+/// Reads the input of docs/input.md. Paths in it start from the folder of `name`. Throws InputError.
 Input parse_input(std::string_view text, const std::string& name, const InputOverrides& overrides = {});
 Input read_input(const std::filesystem::path& path, const InputOverrides& overrides = {});
 

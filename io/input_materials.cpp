@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/errors.hpp"
+#include "io/ct/calibration_table.hpp"
 #include "io/input_names.hpp"
 #include "io/input_sections.hpp"
 #include "io/suggestion.hpp"
@@ -47,9 +48,13 @@ std::vector<Constituent> read_constituents(const JsonNode& node) {
   return constituents;
 }
 
-Material read_material(const JsonNode& node, const std::string& name) {
+bool is_usable_name(std::string_view name) {
   const auto is_control = [](unsigned char letter) { return letter < ' ' || letter == 0x7F; };
-  if (name.empty() || name.size() > kMaxNameBytes || std::ranges::any_of(name, is_control)) {
+  return !name.empty() && name.size() <= kMaxNameBytes && std::ranges::none_of(name, is_control);
+}
+
+Material read_material(const JsonNode& node, const std::string& name) {
+  if (!is_usable_name(name)) {
     throw InputError(fmt::format("{} is not a usable name; expected 1 to {} bytes without control characters",
                                  node.where(), kMaxNameBytes));
   }
@@ -60,6 +65,19 @@ Material read_material(const JsonNode& node, const std::string& name) {
   material.mean_excitation =
       excitation ? *excitation / kElectronvoltsPerMeV : bragg_mean_excitation(material.constituents);
   return material;
+}
+
+/// In their order of precedence.
+std::array<const std::vector<Material>*, 3> libraries(const std::vector<Material>& own) {
+  return {&own, &builtin_materials(), &schneider_materials()};
+}
+
+const Material* find_material(std::string_view name, const std::vector<Material>& own) {
+  for (const std::vector<Material>* list : libraries(own)) {
+    const auto found = std::ranges::find(*list, name, &Material::name);
+    if (found != list->end()) return &*found;
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -75,19 +93,53 @@ std::vector<Material> read_materials(const JsonNode& node) {
   return materials;
 }
 
-Material find_material(const JsonNode& name, const std::vector<Material>& own) {
-  JsonNode::Names names;
-  std::vector<const Material*> materials;
-  for (const std::vector<Material>* list : {&own, &builtin_materials()}) {
-    for (const Material& material : *list) {
-      if (list != &own && std::ranges::find(names, material.name) != names.end()) continue;
-      names.emplace_back(material.name);
-      materials.push_back(&material);
+bool is_material(std::string_view name, const std::vector<Material>& own) {
+  return find_material(name, own) != nullptr;
+}
+
+int name_material(std::string_view name, std::string_view where, const std::vector<Material>& own,
+                  std::vector<Material>& named) {
+  const auto index = std::ranges::find(named, name, &Material::name) - named.begin();
+  if (index < std::ssize(named)) return static_cast<int>(index);
+  const Material* material = find_material(name, own);
+  if (material == nullptr) {
+    JsonNode::Names names;
+    for (const std::vector<Material>* list : libraries(own)) {
+      for (const Material& each : *list) {
+        if (find_material(each.name, own) == &each) names.emplace_back(each.name);
+      }
     }
+    throw InputError(fmt::format("{} is {:?}; expected {}", where, name.substr(0, kMaxNameBytes),
+                                 list_choices(names, name)));
   }
-  Material material = *materials[name.choice(names)];
-  sort_by_atomic_number(material.constituents);
-  return material;
+  if (named.size() == kMaxMaterials) {
+    throw InputError(
+        fmt::format("{} is {:?}; expected at most {} different materials", where, name, kMaxMaterials));
+  }
+  sort_by_atomic_number(named.emplace_back(*material).constituents);
+  return static_cast<int>(index);
+}
+
+int name_material(const JsonNode& name, const std::vector<Material>& own, std::vector<Material>& named) {
+  if (!name.is_text()) name.fail("the name of a material, such as \"water\"");
+  return name_material(name.text(), name.where(), own, named);
+}
+
+Fill read_fill(const JsonNode& node, const std::vector<Material>& own, std::vector<Material>& named) {
+  const int material = name_material(node["material"], own, named);
+  const double nominal = named[static_cast<std::size_t>(material)].density;
+  return {material, node["density_g_cm3"].optional_number(kDensityRange).value_or(nominal)};
+}
+
+Fill air_fill(const JsonNode& node, const std::vector<Material>& own, std::vector<Material>& named) {
+  const int material = name_material("air", node.where(), own, named);
+  return {material, named[static_cast<std::size_t>(material)].density};
+}
+
+std::string read_name(const JsonNode& node) {
+  if (!is_usable_name(node.text()))
+    node.fail(fmt::format("1 to {} bytes without control characters", kMaxNameBytes));
+  return node.text();
 }
 
 }  // namespace voxgray

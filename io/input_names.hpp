@@ -13,6 +13,8 @@ inline constexpr std::array<std::string_view, 3> kShapeTypeNames{"box", "sphere"
 inline constexpr std::array<std::string_view, 2> kDensityEffectNames{"local", "nominal"};
 inline constexpr std::array<std::string_view, 2> kVarianceReductionNames{"auto", "off"};
 inline constexpr std::array<std::string_view, 3> kBackendNames{"auto", "cuda", "cpu"};
+inline constexpr std::array<std::string_view, 2> kDoseQuantityNames{"medium", "water"};
+inline constexpr std::string_view kSchneiderName = "schneider2000";
 
 inline constexpr double kElectronvoltsPerMeV = 1e6;
 

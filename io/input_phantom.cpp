@@ -8,7 +8,6 @@
 namespace voxgray {
 namespace {
 
-constexpr Range kSpacingRange{0.001, 1000};
 constexpr std::size_t kMaxShapes = 10'000;
 constexpr std::size_t kMaxPaintingCost = 10'000'000'000;  // about a minute
 static_assert(kMaxShapes < Phantom::kMaxFills);
@@ -28,24 +27,9 @@ Grid read_grid(const JsonNode& node) {
   return grid;
 }
 
-/// Adds the material to `named` if it is new there.
-Fill read_fill(const JsonNode& node, const std::vector<Material>& own, std::vector<Material>& named) {
-  const JsonNode name = node["material"];
-  const auto known = std::ranges::find_if(named, [&](const Material& each) { return name.is(each.name); });
-  const auto index = static_cast<std::size_t>(known - named.begin());
-  if (index == named.size()) named.push_back(find_material(name, own));
-  if (named.size() > kMaxMaterials) name.fail(fmt::format("at most {} different materials", kMaxMaterials));
-  return {static_cast<int>(index),
-          node["density_g_cm3"].optional_number(kDensityRange).value_or(named[index].density)};
-}
-
 Box read_box(const JsonNode& node) {
   node.allow_keys({"type", "min_mm", "max_mm", "material", "density_g_cm3"});
-  const Box box{node["min_mm"].vector(kCoordinateRange), node["max_mm"].vector(kCoordinateRange)};
-  if (box.min.x >= box.max.x || box.min.y >= box.max.y || box.min.z >= box.max.z) {
-    node["max_mm"].fail("more than min_mm along every axis");
-  }
-  return box;
+  return read_corners(node);
 }
 
 Sphere read_sphere(const JsonNode& node) {
@@ -71,9 +55,16 @@ Solid read_solid(const JsonNode& node) {
 
 }  // namespace
 
+Box read_corners(const JsonNode& node) {
+  const Box box{node["min_mm"].vector(kCoordinateRange), node["max_mm"].vector(kCoordinateRange)};
+  if (box.min.x >= box.max.x || box.min.y >= box.max.y || box.min.z >= box.max.z) {
+    node["max_mm"].fail("more than min_mm along every axis");
+  }
+  return box;
+}
+
 PhantomRecipe read_phantom(const JsonNode& node, const std::vector<Material>& own) {
-  node["ct"].refuse_unsupported();
-  node.allow_keys({"size", "spacing_mm", "origin_mm", "material", "density_g_cm3", "shapes"});
+  node.allow_keys({"size", "spacing_mm", "origin_mm", "material", "density_g_cm3", "shapes", "ct"});
   PhantomRecipe recipe;
   recipe.grid = read_grid(node);
   recipe.background = read_fill(node, own, recipe.materials);

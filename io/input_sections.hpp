@@ -14,18 +14,41 @@ namespace voxgray {
 
 inline constexpr std::size_t kMaxMaterials = 255;
 inline constexpr Range kCoordinateRange{-1e5, 1e5};
+inline constexpr Range kSpacingRange{0.001, 1000};
 inline constexpr Range kLengthRange{1e-6, 1e5};
 /// From under hydrogen gas to over osmium, so that kg/m³ is refused.
 inline constexpr Range kDensityRange{1e-5, 25};
+inline constexpr double kMaxGasDensity = 0.05;  // g/cm³; below any lung
 
 /// The user's own materials; none if the section is missing.
 std::vector<Material> read_materials(const JsonNode& node);
 
-/// The user's material of that name, else the built-in one.
-Material find_material(const JsonNode& name, const std::vector<Material>& own);
+/// Whether the user or the library has a material of that name.
+bool is_material(std::string_view name, const std::vector<Material>& own);
+
+/// The index in `named` of the user's material of that name, else the built-in one. Adds it if it is new.
+int name_material(std::string_view name, std::string_view where, const std::vector<Material>& own,
+                  std::vector<Material>& named);
+int name_material(const JsonNode& name, const std::vector<Material>& own, std::vector<Material>& named);
+
+/// From the keys material and density_g_cm3.
+Fill read_fill(const JsonNode& node, const std::vector<Material>& own, std::vector<Material>& named);
+
+/// What stands where a CT has nothing, or is cleared.
+Fill air_fill(const JsonNode& node, const std::vector<Material>& own, std::vector<Material>& named);
+
+/// Text that can be printed on a line.
+std::string read_name(const JsonNode& node);
+
+/// From the keys min_mm and max_mm.
+Box read_corners(const JsonNode& node);
+
+/// Starts from the input's folder, unless it is absolute.
+std::filesystem::path read_path(const JsonNode& node, const Input& input);
 
 PhantomRecipe read_phantom(const JsonNode& node, const std::vector<Material>& own);
 
-std::vector<Source> read_sources(const JsonNode& node);
+/// Gives the input its sources and, if they have strengths, its number of source particles.
+void read_sources(const JsonNode& node, Input& input);
 
 }  // namespace voxgray

@@ -1,5 +1,8 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "core/constants.hpp"
 #include "io/input_names.hpp"
@@ -13,6 +16,8 @@ constexpr std::size_t kMaxSpectrumBins = 10'000;
 constexpr Range kEnergyRange{kMinEnergy, kMaxEnergy};
 constexpr Range kBinWeightRange{0, 1e30};
 constexpr Range kSourceWeightRange{1e-12, 1e15};
+constexpr Range kStrengthRange{1e-6, 1e25};
+constexpr Range kTimeRange{1e-6, 1e18};  // s
 constexpr Range kFieldDistanceRange{0.001, 1e5};
 constexpr double kMinDirectionLength = 1e-6;
 
@@ -44,7 +49,7 @@ Spectrum read_spectrum(const JsonNode& source) {
 }
 
 void allow_source_keys(const JsonNode& node, JsonNode::Names keys) {
-  keys.insert(keys.begin(), {"type", "particle", "energy_MeV", "spectrum", "weight"});
+  keys.insert(keys.begin(), {"type", "particle", "energy_MeV", "spectrum", "weight", "strength"});
   node.allow_keys(keys);
 }
 
@@ -77,6 +82,40 @@ PointEmitter read_point(const JsonNode& node) {
   return {node["position_mm"].vector(kCoordinateRange)};
 }
 
+double read_decays(const JsonNode& node) {
+  const double activity = node["activity_Bq"].number(kStrengthRange);
+  const double duration = node["duration_s"].number(kTimeRange);
+  const std::optional<double> half_life = node["half_life_s"].optional_number(kTimeRange);
+  if (!half_life) return activity * duration;
+  const double mean_life = *half_life / std::numbers::ln2;
+  return -activity * mean_life * std::expm1(-duration / mean_life);
+}
+
+/// The number of particles that the source emits in all.
+double read_strength(const JsonNode& node, const Source& source) {
+  const Beam* beam = std::get_if<Beam>(&source.shape);
+  double particles = 0;
+  if (node["fluence_per_cm2"].present()) {
+    node.allow_keys({"fluence_per_cm2"});
+    if (beam == nullptr) node["fluence_per_cm2"].fail("particles or an activity: only a beam has a fluence");
+    const double area = beam->field[0] * beam->field[1] * kCmPerMm * kCmPerMm;
+    particles = node["fluence_per_cm2"].number(kStrengthRange) * area;
+  } else if (node["activity_Bq"].present()) {
+    node.allow_keys({"activity_Bq", "particles_per_decay", "duration_s", "half_life_s"});
+    if (beam != nullptr)
+      node["activity_Bq"].fail("particles or a fluence: a beam takes only a part of the decays");
+    particles = read_decays(node) * node["particles_per_decay"].number({1e-9, 1000});
+  } else {
+    node.allow_keys({"particles", "fluence_per_cm2", "activity_Bq"});
+    particles = node["particles"].number(kStrengthRange);
+  }
+  if (particles < kStrengthRange.min || particles > kStrengthRange.max) {
+    node.fail(fmt::format("what comes to {:g} to {:g} particles, not {:g}", kStrengthRange.min,
+                          kStrengthRange.max, particles));
+  }
+  return particles;
+}
+
 Source read_source(const JsonNode& node) {
   const JsonNode type_node = node["type"];
   if (type_node.is("activity") || type_node.is("phase_space")) type_node.refuse_unsupported();
@@ -90,15 +129,24 @@ Source read_source(const JsonNode& node) {
   source.particle = static_cast<ParticleKind>(node["particle"].choice(kParticleNames));
   source.spectrum = read_spectrum(node);
   source.weight = node["weight"].optional_number(kSourceWeightRange).value_or(1);
+  if (node["strength"].present()) {
+    if (node["weight"].present()) node["weight"].fail("either weight or strength, not both");
+    source.weight = read_strength(node["strength"], source);
+  }
   return source;
 }
 
 }  // namespace
 
-std::vector<Source> read_sources(const JsonNode& node) {
-  std::vector<Source> sources;
-  for (const JsonNode& item : node.items(1, kMaxSources, "sources")) sources.push_back(read_source(item));
-  return sources;
+void read_sources(const JsonNode& node, Input& input) {
+  const std::vector<JsonNode> items = node.items(1, kMaxSources, "sources");
+  double total = 0;
+  for (const JsonNode& item : items) {
+    total += input.problem.sources.emplace_back(read_source(item)).weight;
+    if (item["strength"].present() != items[0]["strength"].present())
+      item["strength"].fail("a strength for every source, or for none");
+  }
+  if (items[0]["strength"].present()) input.source_particles = total;
 }
 
 }  // namespace voxgray

@@ -215,6 +215,10 @@ bool JsonNode::is(std::string_view text) const {
   return state_->holds(Json::value_t::string) && state_->value->get_ref<const std::string&>() == text;
 }
 
+bool JsonNode::is_text() const {
+  return state_->holds(Json::value_t::string);
+}
+
 std::size_t JsonNode::choice(std::span<const std::string_view> choices) const {
   const auto found = std::ranges::find_if(choices, [&](std::string_view each) { return is(each); });
   if (found == choices.end()) fail(list_choices(choices, state_->holds(Json::value_t::string) ? text() : ""));

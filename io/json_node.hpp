@@ -48,6 +48,7 @@ class JsonNode {
   /// The index of the text among `choices`.
   [[nodiscard]] std::size_t choice(std::span<const std::string_view> choices) const;
   [[nodiscard]] bool is(std::string_view text) const;
+  [[nodiscard]] bool is_text() const;
 
   /// "FILE: KEY", to begin a message.
   [[nodiscard]] std::string where() const;

@@ -24,7 +24,14 @@ struct RunDetails {
   double output_seconds = 0;  // the engine's readout, and writing the volumes
 };
 
+/// "Gy" if the sources have strengths, else "Gy per history".
+std::string dose_unit(const Input& input);
+
+/// "dose to medium" or "dose to water".
+std::string dose_quantity_text(const Input& input);
+
 /// An input that gives the same problem without the built-in library or the command line's overrides.
+/// Its paths are absolute.
 std::string resolved_input_text(const Input& input);
 
 /// The run.json of docs/commands.md.

@@ -1,0 +1,214 @@
+#include "geometry/resample.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "core/parallel.hpp"
+
+namespace voxgray {
+namespace {
+
+constexpr double kSameEdge = 1e-7;  // mm
+constexpr double kMinSamples = 4;
+constexpr double kMaxSamples = 64;
+
+/// The gradient, in patient coordinates, of the distance along each of the lattice's axes.
+using Gradients = std::array<Vec3d, 3>;
+
+Gradients gradients_of(const Lattice& lattice) {
+  Gradients gradients;
+  for (std::size_t i = 0; i < 3; ++i) {
+    gradients[i] = (1 / lattice.determinant()) *
+                   cross(lattice.axes[(i + 1) % 3].direction, lattice.axes[(i + 2) % 3].direction);
+  }
+  return gradients;
+}
+
+/// A part of a voxel's side, over which the lattice is taken as constant.
+struct Piece {
+  double middle, length;
+};
+
+/// For each voxel along y or z. Cuts are at the lattice's edges that are normal to this axis, and at even
+/// steps if others cross it at an angle.
+std::vector<std::vector<Piece>> cut_sides(const Lattice& lattice, const Gradients& gradients,
+                                          const Grid& grid, int axis) {
+  const double spacing = grid.spacing[axis];
+  std::vector<double> cuts;
+  double samples = 1;
+  for (std::size_t i = 0; i < 3; ++i) {
+    const double slope = gradients[i][axis];
+    if (slope == 0) continue;
+    if (gradients[i][(axis + 1) % 3] == 0 && gradients[i][(axis + 2) % 3] == 0) {
+      for (const double edge : lattice.axes[i].edges) cuts.push_back(lattice.origin[axis] + edge / slope);
+    } else {
+      const double cells = spacing * std::abs(slope) / lattice.axes[i].median_width();
+      samples = std::max(samples, std::clamp(std::ceil(2 * cells), kMinSamples, kMaxSamples));
+    }
+  }
+  const double start = grid.min_corner()[axis];
+  for (int i = 0; i <= grid.size[axis] * samples; ++i) cuts.push_back(start + i * spacing / samples);
+  std::ranges::sort(cuts);
+
+  std::vector<std::vector<Piece>> sides(static_cast<std::size_t>(grid.size[axis]));
+  for (std::size_t i = 1; i < cuts.size(); ++i) {
+    const Piece piece{(cuts[i - 1] + cuts[i]) / 2, cuts[i] - cuts[i - 1]};
+    const double voxel = std::floor((piece.middle - start) / spacing);
+    if (piece.length > kSameEdge && voxel >= 0 && voxel < grid.size[axis])
+      sides[static_cast<std::size_t>(voxel)].push_back(piece);
+  }
+  return sides;
+}
+
+/// The sums for one row of the grid's voxels.
+class Row {
+ public:
+  Row(std::size_t size, std::size_t materials)
+      : materials_(materials), sums_(size), masses_(size * materials) {}
+
+  void add(std::size_t x, std::uint8_t material, double density, double volume) {
+    Sums& sums = sums_[x];
+    double& mass = masses_[x * materials_ + material];
+    if (mass == 0) used_.push_back(&mass);
+    mass += density * volume;
+    sums.mass += density * volume;
+    sums.volume += volume;
+    if (mass > sums.most) {
+      sums.most = mass;
+      sums.material = material;
+    }
+  }
+
+  /// Writes the row from voxel `first` on, and empties it.
+  void finish(double voxel_volume, Fill outside, Matter& result, std::size_t first) {
+    for (std::size_t x = 0; x < sums_.size(); ++x) {
+      const double rest = voxel_volume - sums_[x].volume;
+      if (rest > 1e-6 * voxel_volume)
+        add(x, static_cast<std::uint8_t>(outside.material), outside.density, rest);
+      result.density[first + x] = static_cast<float>(sums_[x].mass / sums_[x].volume);
+      result.material[first + x] = sums_[x].material;
+      sums_[x] = {};
+    }
+    for (double* mass : used_) *mass = 0;
+    used_.clear();
+  }
+
+ private:
+  struct Sums {
+    double mass = 0, volume = 0;
+    double most = 0;  // the mass of `material`
+    std::uint8_t material = 0;
+  };
+
+  std::size_t materials_;
+  std::vector<Sums> sums_;
+  std::vector<double> masses_;  // by voxel and material
+  std::vector<double*> used_;
+};
+
+/// Follows one of the lattice's axes along a line in x.
+struct Crossing {
+  const double* edge = nullptr;  // the next to be crossed
+  double base = 0;               // the distance along the axis at x = 0
+  double run = 0;                // x for each mm of that distance
+  std::ptrdiff_t step = 0, stride = 0, left = 0;
+  double next = std::numeric_limits<double>::infinity();  // the x of `edge`
+};
+
+/// Adds a bar of cross-section `area` along x through (y, z), cell by cell.
+void add_line(const Lattice& lattice, const Gradients& gradients, const Matter& matter, const Grid& grid,
+              double y, double z, double area, Row& row) {
+  const double start = grid.min_corner().x;
+  double x = start;
+  double end = grid.max_corner().x;
+  std::array<Crossing, 3> crossings;
+  for (std::size_t i = 0; i < 3; ++i) {
+    Crossing& crossing = crossings[i];
+    crossing.base = dot(gradients[i], Vec3d{0, y, z} - lattice.origin);
+    const double low = lattice.axes[i].edges.front() - crossing.base;
+    const double high = lattice.axes[i].edges.back() - crossing.base;
+    if (gradients[i].x == 0) {
+      if (low > 0 || high <= 0) return;
+      continue;
+    }
+    crossing.run = 1 / gradients[i].x;
+    x = std::max(x, std::min(low * crossing.run, high * crossing.run));
+    end = std::min(end, std::max(low * crossing.run, high * crossing.run));
+  }
+  if (end - x <= 2 * kSameEdge) return;
+
+  std::ptrdiff_t source = 0;
+  std::ptrdiff_t stride = 1;
+  for (std::size_t i = 0; i < 3; ++i) {
+    const std::vector<double>& edges = lattice.axes[i].edges;
+    Crossing& crossing = crossings[i];
+    const double distance = crossing.base + gradients[i].x * (x + kSameEdge);
+    const std::ptrdiff_t cell =
+        std::upper_bound(edges.begin() + 1, edges.end() - 1, distance) - edges.begin() - 1;
+    source += cell * stride;
+    if (crossing.run != 0) {
+      crossing.step = crossing.run > 0 ? 1 : -1;
+      crossing.stride = crossing.step * stride;
+      crossing.left = crossing.run > 0 ? std::ssize(edges) - 2 - cell : cell;
+      crossing.edge = edges.data() + cell + (crossing.run > 0 ? 1 : 0);
+      crossing.next = (*crossing.edge - crossing.base) * crossing.run;
+    }
+    stride *= std::ssize(edges) - 1;
+  }
+
+  for (int voxel = static_cast<int>((x + kSameEdge - start) / grid.spacing.x); voxel < grid.size.x;) {
+    const double wall = start + (voxel + 1) * grid.spacing.x;
+    const double stop = std::min({wall, crossings[0].next, crossings[1].next, crossings[2].next});
+    const auto at = static_cast<std::size_t>(source);
+    row.add(static_cast<std::size_t>(voxel), matter.material[at], matter.density[at], (stop - x) * area);
+    x = stop;
+    if (wall <= x + kSameEdge) ++voxel;
+    for (Crossing& crossing : crossings) {
+      if (crossing.next > x + kSameEdge) continue;
+      if (crossing.left-- == 0) return;
+      source += crossing.stride;
+      crossing.edge += crossing.step;
+      crossing.next = (*crossing.edge - crossing.base) * crossing.run;
+    }
+  }
+}
+
+}  // namespace
+
+Matter resample(const Lattice& lattice, const Matter& matter, const Grid& grid, Fill outside) {
+  const Gradients gradients = gradients_of(lattice);
+  const auto rows = cut_sides(lattice, gradients, grid, 1);
+  const auto slices = cut_sides(lattice, gradients, grid, 2);
+  const auto materials =
+      static_cast<std::size_t>(std::max<int>(std::ranges::max(matter.material), outside.material)) + 1;
+  const auto width = static_cast<std::size_t>(grid.size.x);
+  Matter result{std::vector<float>(grid.voxel_count()), std::vector<std::uint8_t>(grid.voxel_count())};
+  for_each_in_parallel(slices.size(), [&](std::size_t slice) {
+    Row row(width, materials);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      for (const Piece& z : slices[slice]) {
+        for (const Piece& y : rows[i])
+          add_line(lattice, gradients, matter, grid, y.middle, z.middle, y.length * z.length, row);
+      }
+      row.finish(grid.voxel_volume(), outside, result, (slice * rows.size() + i) * width);
+    }
+  });
+  return result;
+}
+
+double lattice_mass(const Lattice& lattice, const Matter& matter) {
+  const auto& [first, second, third] = lattice.axes;
+  const float* density = matter.density.data();
+  double mass = 0;
+  for (std::size_t k = 0; k < third.size(); ++k) {
+    for (std::size_t j = 0; j < second.size(); ++j) {
+      double line = 0;
+      for (std::size_t i = 0; i < first.size(); ++i) line += *density++ * first.width(i);
+      mass += line * second.width(j) * third.width(k);
+    }
+  }
+  return 1e-3 * mass * std::abs(lattice.determinant());  // a mm³ at 1 g/cm³ weighs a milligram
+}
+
+}  // namespace voxgray

@@ -1,0 +1,84 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/errors.hpp"
+#include "io/ct/calibration_table.hpp"
+#include "io/ct/input_ct.hpp"
+#include "io/input_names.hpp"
+#include "io/input_sections.hpp"
+
+namespace voxgray {
+namespace {
+
+/// Schneider's curve itself falls by 4 % where soft tissue gives way to bone.
+constexpr double kLargestFall = 0.05;
+
+std::vector<CalibrationRow> read_rows(const JsonNode& node) {
+  std::vector<CalibrationRow> rows;
+  for (const JsonNode& item : node.items(2, kMaxCalibrationRows, "rows")) {
+    item.allow_keys({"hu", "density_g_cm3", "material"});
+    CalibrationRow& row = rows.emplace_back();
+    row.where = item.where();
+    row.ct_number = item["hu"].number(kCtNumberRange);
+    if (item["material"].present()) row.material = item["material"].text();
+    if (item["density_g_cm3"].present() || row.material.empty())
+      row.density = item["density_g_cm3"].number(kDensityRange);
+  }
+  return rows;
+}
+
+Calibration join_rows(std::vector<CalibrationRow> rows, const std::vector<Material>& own, Input& input) {
+  std::ranges::stable_sort(rows, {}, &CalibrationRow::ct_number);
+  Calibration calibration;
+  auto& [points, bands] = calibration;
+  for (const CalibrationRow& row : rows) {
+    if ((row.density && !points.empty() && points.back().ct_number == row.ct_number) ||
+        (!row.material.empty() && !bands.empty() && bands.back().from == row.ct_number)) {
+      throw InputError(fmt::format("{}: hu {:g} stands twice; expected one density and one material for it",
+                                   row.where, row.ct_number));
+    }
+    if (row.density && !points.empty() && *row.density < (1 - kLargestFall) * points.back().density) {
+      input.warnings.push_back(
+          fmt::format("{}: the density falls from {:g} to {:g} g/cm3 as the CT number rises", row.where,
+                      points.back().density, *row.density));
+    }
+    if (row.density) points.push_back({row.ct_number, *row.density});
+    if (!row.material.empty())
+      bands.push_back({row.ct_number,
+                       name_material(row.material, row.where + ": material", own, input.recipe.materials)});
+  }
+  return calibration;
+}
+
+}  // namespace
+
+void read_calibration(const JsonNode& node, const std::vector<Material>& own, Input& input) {
+  CtRecipe& ct = *input.recipe.ct;
+  std::vector<CalibrationRow> rows;
+  if (!node.present() || node.is(kSchneiderName)) {
+    ct.calibration_name = kSchneiderName;
+    rows = schneider_densities();
+  } else if (node.is_text()) {
+    ct.calibration_name = read_path(node, input).string();
+    rows = read_calibration_table(ct.calibration_name, input.warnings);
+  } else {
+    ct.calibration_name = "the input's own table";
+    rows = read_rows(node);
+  }
+  if (std::ranges::count_if(rows, [](const CalibrationRow& row) { return row.density.has_value(); }) < 2)
+    node.fail("a table with at least two densities");
+
+  const auto is_band = [](const CalibrationRow& row) { return !row.material.empty(); };
+  if (std::ranges::none_of(rows, is_band)) {
+    std::ranges::move(schneider_bands(), std::back_inserter(rows));
+  } else {
+    const CalibrationRow& lowest = *std::ranges::min_element(
+        rows, {}, [&](const CalibrationRow& row) { return std::pair(row.ct_number, !is_band(row)); });
+    if (!is_band(lowest))
+      throw InputError(fmt::format("{}: the lowest CT number has no material; expected one", lowest.where));
+  }
+  ct.calibration = join_rows(std::move(rows), own, input);
+}
+
+}  // namespace voxgray

@@ -1,0 +1,165 @@
+#include "io/ct/input_ct.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <utility>
+
+#include "core/errors.hpp"
+#include "core/parallel.hpp"
+#include "geometry/resample.hpp"
+#include "io/ct/scan.hpp"
+#include "io/input_sections.hpp"
+
+namespace voxgray {
+namespace {
+
+CtRecipe read_keys(const JsonNode& node, const Input& input) {
+  node.allow_keys({"ct", "series", "spacing_mm", "crop", "calibration", "media"});
+  CtRecipe ct;
+  ct.path = read_path(node["ct"], input);
+  if (const JsonNode series = node["series"]; series.present())
+    ct.series = series.is_text() ? series.text() : fmt::to_string(series.whole_number(0, INT32_MAX));
+  if (node["spacing_mm"].present()) ct.spacing = node["spacing_mm"].vector(kSpacingRange);
+  if (const JsonNode crop = node["crop"]; crop.present()) {
+    crop.allow_keys({"min_mm", "max_mm"});
+    ct.crop = read_corners(crop);
+  }
+  return ct;
+}
+
+/// Takes the scan's values.
+Matter calibrate(Scan& scan, Fill padding, Input& input) {
+  const CtRecipe& ct = *input.recipe.ct;
+  const Calibration& calibration = *ct.calibration;
+  const Calibration::Point first = calibration.points.front();
+  const Calibration::Point last = calibration.points.back();
+  Matter matter{std::move(scan.values), std::vector<std::uint8_t>(scan.lattice.voxel_count())};
+  const std::size_t slices = scan.lattice.axes[2].size();
+  const std::size_t pixels = matter.density.size() / slices;
+  std::atomic<std::size_t> below = 0;
+  std::atomic<std::size_t> above = 0;
+  for_each_in_parallel(slices, [&](std::size_t slice) {
+    float known = std::numeric_limits<float>::quiet_NaN();
+    Fill fill;
+    std::size_t low = 0;
+    std::size_t high = 0;
+    for (std::size_t i = slice * pixels; i < (slice + 1) * pixels; ++i) {
+      const float number = matter.density[i];
+      if (number != known) fill = std::isnan(number) ? padding : calibration.fill(number);
+      known = number;
+      low += number < first.ct_number ? 1 : 0;
+      high += number > last.ct_number ? 1 : 0;
+      matter.density[i] = static_cast<float>(fill.density);
+      matter.material[i] = static_cast<std::uint8_t>(fill.material);
+    }
+    below += low;
+    above += high;
+  });
+  if (below > 0 && first.density > kMaxGasDensity) {
+    throw InputError(
+        fmt::format("{}: {} voxels are below {:g} HU, where the calibration ({}) begins with {:g} g/cm3; "
+                    "expected a row for air",
+                    ct.path.string(), below.load(), first.ct_number, ct.calibration_name, first.density));
+  }
+  if (above > 0) {
+    input.warnings.push_back(
+        fmt::format("{}: {} voxels are above {:g} HU, where the calibration ends, and become {} of {:.3g} "
+                    "g/cm3; give metal an "
+                    "override",
+                    ct.path.string(), above.load(), last.ct_number,
+                    input.recipe.materials[static_cast<std::size_t>(calibration.bands.back().material)].name,
+                    last.density));
+  }
+  return matter;
+}
+
+/// Takes the scan's values. A medium's name says nothing certain of its composition, so none is guessed.
+Matter assign_media(const JsonNode& node, const std::vector<Material>& own, Scan& scan, Fill air,
+                    Input& input) {
+  if (node.present()) node.allow_keys({scan.medium_names.begin(), scan.medium_names.end()});
+  std::vector<bool> used(scan.medium_names.size() + 1);
+  for (const std::uint8_t medium : scan.media) used[medium] = true;
+  std::vector<int> materials{air.material};
+  std::vector<std::string> unknown;
+  for (const std::string& name : scan.medium_names) {
+    int material = -1;
+    if (node.present() && node[name].present()) {
+      material = name_material(node[name], own, input.recipe.materials);
+    } else if (is_material(name, own)) {
+      material = name_material(name, node.where(), own, input.recipe.materials);
+    }
+    if (material >= 0) input.recipe.ct->media[name] = material;
+    if (material < 0 && used[materials.size()]) unknown.push_back(fmt::format("{:?}", name));
+    materials.push_back(material);
+  }
+  if (!unknown.empty()) {
+    node.fail(fmt::format("a material for each medium of {}, as in {{{}: \"water\"}}; there is none for {}",
+                          input.recipe.ct->path.string(), unknown.front(), fmt::join(unknown, ", ")));
+  }
+  Matter matter{std::move(scan.values), std::move(scan.media)};
+  for (std::size_t i = 0; i < matter.material.size(); ++i) {
+    if (matter.material[i] == 0) matter.density[i] = static_cast<float>(kDensityRange.min);  // vacuum
+    matter.material[i] = static_cast<std::uint8_t>(materials[matter.material[i]]);
+  }
+  return matter;
+}
+
+CtSummary summarize(const Scan& scan, const Matter& matter) {
+  const Lattice& lattice = scan.lattice;
+  const auto& [a, b, c] = lattice.axes;
+  return {vector_cast<int>(Vector3<std::size_t>{a.size(), b.size(), c.size()}),
+          {a.median_width(), b.median_width(), c.median_width()},
+          lattice.is_even(),
+          lattice.is_upright(),
+          scan.summary.min,
+          scan.summary.max,
+          scan.summary.sum / static_cast<double>(lattice.voxel_count()),
+          lattice_mass(lattice, matter)};
+}
+
+Grid choose_grid(const JsonNode& node, const Lattice& lattice, const CtRecipe& ct) {
+  try {
+    const Grid grid = covering_grid(lattice, ct.spacing, ct.crop);
+    for (int axis = 0; axis < 3; ++axis) {
+      if (grid.spacing[axis] >= kSpacingRange.min && grid.spacing[axis] <= kSpacingRange.max &&
+          std::abs(grid.origin[axis]) <= kCoordinateRange.max) {
+        continue;
+      }
+      throw InputError(
+          fmt::format("the voxels are {:g} mm long and begin at {} = {:g} mm; is the CT not in mm?",
+                      grid.spacing[axis], "xyz"[axis], grid.origin[axis]));
+    }
+    return grid;
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", node.where(), error.what()));
+  }
+}
+
+}  // namespace
+
+Draft read_ct_phantom(const JsonNode& node, const std::vector<Material>& own, Input& input) {
+  CtRecipe& ct = input.recipe.ct.emplace(read_keys(node, input));
+  const Fill air = air_fill(node, own, input.recipe.materials);
+  if (is_egsphant(ct.path)) {
+    if (node["calibration"].present())
+      node["calibration"].fail("none for an .egsphant file, which has densities");
+  } else {
+    if (node["media"].present()) node["media"].fail("none, unless the phantom is an .egsphant file");
+    read_calibration(node["calibration"], own, input);
+  }
+
+  Scan scan = read_scan(ct.path, ct.series);
+  std::ranges::move(scan.warnings, std::back_inserter(input.warnings));
+  input.dicom = scan.dicom;
+  if (scan.dicom) ct.series = scan.series_uid;
+  const Grid grid = choose_grid(node, scan.lattice, ct);
+  const Matter matter =
+      ct.calibration ? calibrate(scan, air, input) : assign_media(node["media"], own, scan, air, input);
+  input.ct = summarize(scan, matter);
+  return {grid, resample(scan.lattice, matter, grid, air), {}, std::move(scan.slice_positions)};
+}
+
+}  // namespace voxgray

@@ -1,0 +1,74 @@
+#include "io/ct/scan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/errors.hpp"
+#include "io/dicom_file.hpp"
+#include "io/image_file.hpp"
+
+namespace voxgray {
+namespace {
+
+Scan read_ct_image(const std::filesystem::path& path) {
+  StoredImage image = read_stored_image(path);
+  Scan scan;
+  scan.lattice.origin = image.origin;
+  for (std::size_t i = 0; i < 3; ++i) {
+    const auto size = static_cast<std::size_t>(image.size[static_cast<int>(i)]);
+    scan.lattice.axes[i] = LatticeAxis::even(clean_direction(image.steps[i]), size, norm(image.steps[i]));
+  }
+  scan.values = std::move(image.values);
+  scan.summary.add(scan.values);
+  if (!std::isfinite(scan.summary.sum))
+    throw InputError(fmt::format("{}: a voxel is NaN or infinite; expected CT numbers", path.string()));
+  if (scan.summary.min >= 0 && scan.summary.max > 0) {
+    scan.warnings.push_back(fmt::format(
+        "{}: no value is negative; they are taken as CT numbers, with air at -1000 and water at 0",
+        path.string()));
+  }
+  return scan;
+}
+
+Scan read_any(const std::filesystem::path& path, const std::optional<std::string>& series) {
+  const std::string name = path.string();
+  std::error_code ignored;  // opening it as a file gives the reason
+  if (std::filesystem::is_directory(path, ignored)) return read_dicom_series(path, series);
+  if (is_dicom_file(path))
+    throw InputError(fmt::format("{}: this is one DICOM file; expected the folder of the series", name));
+  if (series) throw InputError(fmt::format("{}: a series can be chosen only in a DICOM folder", name));
+  if (is_egsphant(path)) return read_egsphant(path);
+  return read_ct_image(path);
+}
+
+}  // namespace
+
+void ValueSummary::add(std::span<const float> values) {
+  ValueSummary part;
+  for (const double value : values)
+    part = {std::min(part.min, value), std::max(part.max, value), part.sum + value};
+  add(part);
+}
+
+void ValueSummary::add(const ValueSummary& other) {
+  *this = {std::min(min, other.min), std::max(max, other.max), sum + other.sum};
+}
+
+bool is_egsphant(const std::filesystem::path& path) {
+  const std::string name = path.string();
+  std::error_code ignored;
+  return (name.ends_with(".egsphant") || name.ends_with(".egsphant.gz")) &&
+         !std::filesystem::is_directory(path, ignored);
+}
+
+Scan read_scan(const std::filesystem::path& path, const std::optional<std::string>& series) {
+  Scan scan = read_any(path, series);
+  if (!(std::abs(scan.lattice.determinant()) > 0.1))
+    throw InputError(fmt::format("{}: the image's three axes lie nearly in one plane", path.string()));
+  return scan;
+}
+
+}  // namespace voxgray

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "geometry/calibration.hpp"
+#include "geometry/shapes.hpp"
+#include "physics/material.hpp"
+
+/// The phantom and the structures as the input describes them. Materials are indices into
+/// PhantomRecipe::materials.
+namespace voxgray {
+
+struct CtRecipe {
+  std::filesystem::path path;
+  std::optional<std::string> series;  // its UID, once it has been read
+  std::optional<Vec3d> spacing;
+  std::optional<Box> crop;
+  std::optional<Calibration> calibration;  // of a scan with CT numbers
+  std::string calibration_name;
+  std::map<std::string, int> media;  // of an .egsphant file
+};
+
+struct PhantomRecipe {
+  std::vector<Material> materials;  // those that are named
+  std::optional<CtRecipe> ct;       // stands for all of the following
+  Grid grid;
+  Fill background;
+  std::vector<Shape> shapes;
+};
+
+struct StructureRecipe {
+  struct Mask {
+    std::string name;
+    std::filesystem::path path;
+    std::optional<int> label;
+  };
+  struct Override {
+    std::string structure;
+    Fill fill;  // with a negative material if only the density is set
+  };
+
+  std::optional<std::filesystem::path> rtstruct;
+  std::vector<Mask> masks;
+  std::optional<std::string> body;  // outside which the phantom is cleared
+  std::vector<std::string> kept;
+  std::vector<Override> overrides;
+};
+
+/// What was read from a CT.
+struct CtSummary {
+  Index3 size;    // in the file's order
+  Vec3d spacing;  // likewise; the median of uneven voxels
+  bool even = true, upright = true;
+  double min = 0, max = 0, mean = 0;  // of the file's values, padding included
+  double mass = 0;                    // g, of the whole CT
+};
+
+/// What the structures did to the phantom's mass, in g.
+struct MassChanges {
+  double cleared = 0;     // taken away
+  double overridden = 0;  // the net gain
+};
+
+}  // namespace voxgray
