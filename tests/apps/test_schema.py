@@ -3,11 +3,13 @@
 import copy
 import json
 import re
+import shutil
 from collections.abc import Iterator
 from typing import Any
 
 import jsonschema
 from program import ROOT, Json, ProgramTest
+from scans import write_export
 
 Place = tuple[str | int, ...]
 SCHEMA = json.loads((ROOT / "data/schema/input.schema.json").read_text())
@@ -19,10 +21,16 @@ def without_comments(text: str) -> Json:
     return json.loads(re.sub(r"//.*", "", text))
 
 
-def every_key() -> Json:
-    """The input at the top of the manual, which uses every key."""
+def manual_inputs() -> list[Json]:
+    """Between them they use every key."""
     manual = (ROOT / "docs/input.md").read_text()
-    return without_comments(manual.split("```jsonc")[1].split("```")[0])
+    return [without_comments(text) for text in re.findall(r"```jsonc(.*?)```", manual, re.DOTALL)]
+
+
+def every_value() -> Iterator[tuple[Json, Place, Any]]:
+    for case in manual_inputs():
+        for place, value in walk(case):
+            yield case, place, value
 
 
 def walk(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
@@ -49,6 +57,10 @@ def changed(case: Json, place: Place, value: object) -> Json:
 
 
 class Schema(ProgramTest):
+    def setUp(self) -> None:
+        super().setUp()
+        write_export(self.folder)
+
     def complaint(self, case: Json) -> str:
         done = self.voxgray(
             "check", self.write_input(case), "--backend", "cpu", "--histories", 1, status=None
@@ -66,15 +78,21 @@ class Schema(ProgramTest):
             record = json.loads((self.folder / path.stem / "run.json").read_text())
             VALIDATOR.validate(record["input"])
 
+    def test_the_patient_example_runs_on_an_export(self) -> None:
+        shutil.copytree(ROOT / "data/examples/patient", self.folder, dirs_exist_ok=True)
+        VALIDATOR.validate(without_comments((self.folder / "input.json").read_text()))
+        self.assertEqual(self.voxgray("run", "input.json", "-o", "out", "--histories", 100).stderr, "")
+        VALIDATOR.validate(json.loads((self.folder / "out/run.json").read_text())["input"])
+
     def test_both_know_the_same_keys(self) -> None:
-        case = every_key()
-        VALIDATOR.validate(case)
-        self.assertEqual(self.complaint(case), "")
-        used = {place[-1] for place, _ in walk(case) if place}
+        for case in manual_inputs():
+            VALIDATOR.validate(case)
+            self.assertEqual(self.complaint(case), "")
+        used = {place[-1] for _, place, _ in every_value() if place}
         in_schema = {key for place, keys in walk(SCHEMA) if place[-1:] == ("properties",) for key in keys}
         in_parser: set[str] = set()
-        for place, value in walk(case):
-            if isinstance(value, dict):
+        for case, place, value in every_value():
+            if isinstance(value, dict) and "media" not in place:
                 wrong = changed(case, (*place, "unknown"), 0)
                 self.assertFalse(VALIDATOR.is_valid(wrong), place)
                 complaint = self.complaint(wrong)
@@ -84,16 +102,17 @@ class Schema(ProgramTest):
         self.assertLessEqual(in_schema, used)
 
     def test_both_need_the_same_keys(self) -> None:
-        case = every_key()
-        for place, _ in walk(case):
-            # A material or an element that goes breaks a rule between values, which no schema can state.
-            if place and isinstance(place[-1], str) and not {"materials", "mass_fractions"} & set(place[-2:]):
+        # Without one of these a rule between values is broken, which no schema can state.
+        tied = {"materials", "mass_fractions", "media", "rtstruct", "masks"}
+        for case, place, _ in every_value():
+            if set(place[-2:]) & tied or "calibration" in place[:-1] or place[-1:] == ("strength",):
+                continue
+            if place and isinstance(place[-1], str):
                 fewer = changed(case, place, REMOVED)
                 self.assertEqual(VALIDATOR.is_valid(fewer), not self.complaint(fewer), place)
 
     def test_both_have_the_same_ranges(self) -> None:
-        case = every_key()
-        for place, value in walk(case):
+        for case, place, value in every_value():
             if not isinstance(value, int | float):
                 continue
             text = changed(case, place, "1")

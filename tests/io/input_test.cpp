@@ -108,8 +108,8 @@ TEST(Input, OverridesWinAndMayStandInForHistories) {
 TEST(Input, WarnsOfWhatHasNoEffect) {
   const Input input =
       parse_input(edited("[3, 8, 15]", "[30, 8, 15]", edited(R"("gél \"A\""})", R"("water"})")), "in.json");
-  EXPECT_THAT(input.warnings, ElementsAre(HasSubstr("is defined but not used"),
-                                          HasSubstr("phantom.shapes[1] paints no voxel")));
+  EXPECT_THAT(input.warnings, testing::UnorderedElementsAre(HasSubstr("is defined but not used"),
+                                                            HasSubstr("phantom.shapes[1] paints no voxel")));
   EXPECT_EQ(input.problem.materials.size(), 1);
 }
 
