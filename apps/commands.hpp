@@ -41,7 +41,7 @@ struct CompareArguments {
   std::optional<std::string> gamma, pass_rate, normalisation, gamma_map;
   bool local = false;
   bool no_interpolation = false;
-  std::optional<std::string> report;
+  std::optional<std::string> report, ct;
   std::vector<std::string> structures;
   bool overwrite = false;
 };
@@ -53,8 +53,16 @@ struct ConvertArguments {
   bool overwrite = false;
 };
 
+struct DvhArguments {
+  std::string dose;
+  std::vector<std::string> structures;
+  std::optional<std::string> output;
+  bool overwrite = false;
+};
+
 int compare_command(const CompareArguments& arguments);
 int convert_command(const ConvertArguments& arguments);
+int dvh_command(const DvhArguments& arguments);
 int check_command(const CheckArguments& arguments);
 int run_command(const RunArguments& arguments);
 

@@ -95,6 +95,7 @@ void show_comparison(const CompareArguments& arguments, const Rows& rows, const 
 }
 
 int compare_command(const CompareArguments& arguments) {
+  check_report_file(arguments);
   if (arguments.gamma) return compare_by_gamma(arguments);
   const Tolerances tolerances = read_tolerances(arguments);
   const auto [reference, evaluated] = read_compared_doses(arguments);
@@ -105,6 +106,7 @@ int compare_command(const CompareArguments& arguments) {
   Rows rows = dose_rows(reference, evaluated);
   add_figures(result, rows);
   rows.emplace_back("Result", verdict(result));
+  write_report(arguments, reference, evaluated, nullptr, rows, record);
   show_comparison(arguments, rows, record);
   if (!result.conclusive()) {
     std::fflush(stdout);

@@ -48,12 +48,14 @@ int compare_by_gamma(const CompareArguments& arguments) {
 
   const Gamma gamma = gamma_index(reference, evaluated, settings);
   const std::string record = gamma_record_text(reference, evaluated, gamma);
+  const Rows rows = gamma_rows(reference, evaluated, gamma);
+  write_report(arguments, reference, evaluated, &gamma, rows, record);
   if (map_grid) {
     publish_file(*arguments.gamma_map, arguments.overwrite, [&](const std::filesystem::path& staged) {
       write_image(staged, *map_grid, gamma.values, "gamma index");
     });
   }
-  show_comparison(arguments, gamma_rows(reference, evaluated, gamma), record);
+  show_comparison(arguments, rows, record);
   return gamma.passed() ? kExitSuccess : kExitComparisonFailed;
 }
 

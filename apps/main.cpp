@@ -62,6 +62,8 @@ void add_run(CLI::App& app, RunArguments& arguments, int& status) {
                   "Any of nrrd (default), nii.gz, mha, dcm and 3ddose, with commas")
       ->type_name("LIST");
   add_dicom_bits(command, arguments.dicom_bits);
+  command.add_flag("--maps", arguments.maps, "Also write each voxel's density and material");
+  command.add_flag("--no-report", arguments.no_report, "Leave out report.html");
   command.add_flag("--overwrite", arguments.overwrite, "Replace a result that is in the folder");
   command.add_flag("--quiet", arguments.quiet, "Print only warnings and errors");
   reserve_flag(command, "--resume");
@@ -96,6 +98,17 @@ void add_gamma_options(CLI::App& command, CompareArguments& arguments) {
   }
 }
 
+void add_report_options(CLI::App& command, CompareArguments& arguments) {
+  CLI::Option* report =
+      add_text_option(command, "--report", arguments.report, "FILE", "Write an HTML report");
+  command.add_option("--structures", arguments.structures, "An RTSTRUCT or a mask, for the report's DVHs")
+      ->type_name("FILE")
+      ->allow_extra_args(false)
+      ->needs(report);
+  add_text_option(command, "--ct", arguments.ct, "PATH", "A CT to show under the report's doses")
+      ->needs(report);
+}
+
 void add_compare(CLI::App& app, CompareArguments& arguments, int& status) {
   CLI::App& command = *app.add_subcommand("compare", "Test a dose against a reference, allowing for noise");
   command
@@ -115,6 +128,7 @@ void add_compare(CLI::App& app, CompareArguments& arguments, int& status) {
                   "Write the figures for scripts; - is the standard output");
   command.add_flag("--ignore-frame", arguments.ignore_frame, "Allow different DICOM frames of reference");
   add_gamma_options(command, arguments);
+  add_report_options(command, arguments);
   command.add_flag("--overwrite", arguments.overwrite, "Replace files that are there");
   command.callback([&] { status = compare_command(arguments); });
 }
@@ -132,6 +146,17 @@ void add_convert(CLI::App& app, ConvertArguments& arguments, int& status) {
   add_dicom_bits(command, arguments.dicom_bits);
   command.add_flag("--overwrite", arguments.overwrite, "Replace OUT if it is there");
   command.callback([&] { status = convert_command(arguments); });
+}
+
+void add_dvh(CLI::App& app, DvhArguments& arguments, int& status) {
+  CLI::App& command = *app.add_subcommand("dvh", "Give the volume, mean dose and DVH of structures");
+  command.add_option("DOSE", arguments.dose, "A dose as for compare")->required()->type_name("PATH");
+  command.add_option("STRUCTURES", arguments.structures, "RTSTRUCT files and mask images")
+      ->required()
+      ->type_name("FILE");
+  add_text_option(command, "-o,--output", arguments.output, "DIR", "A folder for structures.csv and dvh.csv");
+  command.add_flag("--overwrite", arguments.overwrite, "Replace those files if they are there");
+  command.callback([&] { status = dvh_command(arguments); });
 }
 
 void check_command_name(const CLI::App& app, std::string_view name) {
@@ -163,6 +188,8 @@ int dispatch(int argc, char** argv) {
   add_compare(app, compare, status);
   ConvertArguments convert;
   add_convert(app, convert, status);
+  DvhArguments dvh;
+  add_dvh(app, dvh, status);
 
   if (argc > 1) check_command_name(app, argv[1]);
   try {

@@ -13,7 +13,7 @@ namespace voxgray {
 namespace {
 
 constexpr int kStripsPerRow = 8;
-constexpr float kRounding = 1e-6F;  // of a voxel
+constexpr double kRounding = 1e-6;  // of a voxel, or of the structure if that is smaller
 
 /// In voxels from the grid's corner, with y0 < y1.
 struct Edge {
@@ -83,7 +83,7 @@ double add_slab(const ContourStack& stack, const Slab& slab, const Grid& grid, s
     double covered = 0;
     for (int x = 0; row >= 0 && x < grid.size.x; ++x) {
       covered += steps[x];
-      if (covered < kRounding) continue;
+      if (covered < kRounding * kRounding) continue;
       const Vec3d centre = grid.centre({x, row, 0});
       const double plane = slab.z + stack.slope_x * centre.x + stack.slope_y * centre.y;
       const double start = (plane - slab.below - grid.min_corner().z) / grid.spacing.z;
@@ -125,6 +125,7 @@ Structure structure_from_contours(std::string name, const ContourStack& stack, c
   Structure structure;
   structure.name = std::move(name);
   std::vector<Piece> pieces;
+  double whole = 0;  // so far, in voxels
   // Moves the voxels before `end`, which no later slab reaches, into the structure.
   const auto settle = [&](std::size_t end) {
     std::ranges::stable_sort(pieces, {}, &Piece::voxel);
@@ -133,14 +134,13 @@ Structure structure_from_contours(std::string name, const ContourStack& stack, c
       const std::uint32_t voxel = piece->voxel;
       float fraction = 0;
       for (; piece != pieces.end() && piece->voxel == voxel; ++piece) fraction += piece->fraction;
-      if (fraction < kRounding) continue;
+      if (fraction <= kRounding * std::min(whole, 1.0)) continue;
       structure.voxels.push_back(voxel);
       structure.fractions.push_back(fraction > 1 - kRounding ? 1 : fraction);
     }
     pieces.erase(pieces.begin(), piece);
   };
 
-  double whole = 0;
   for (const Slab& slab : stack.slabs) {
     if (!stack.tilted()) {
       const double layer = (slab.z - slab.below - grid.min_corner().z) / grid.spacing.z - 1e-3;

@@ -63,22 +63,6 @@ void find_slope(ContourStack& stack, const std::vector<Contour>& contours) {
     throw InputError("has contours that do not lie on parallel planes; export it on the CT's slices");
 }
 
-/// Whether the bounding rectangles meet, seen along z.
-bool overlap(const Slab& a, const Slab& b) {
-  const auto extent = [](const Slab& slab, int axis) {
-    std::pair<double, double> range{HUGE_VAL, -HUGE_VAL};
-    for (const Contour& contour : slab.contours) {
-      for (const Vec3d& point : contour)
-        range = {std::min(range.first, point[axis]), std::max(range.second, point[axis])};
-    }
-    return range;
-  };
-  return std::ranges::all_of(std::initializer_list<int>{0, 1}, [&](int axis) {
-    const auto [first, second] = std::pair{extent(a, axis), extent(b, axis)};
-    return first.first < second.second && second.first < first.second;
-  });
-}
-
 /// The distinct planes of a structure and of the slices around it.
 class Slices {
  public:
@@ -101,7 +85,8 @@ class Slices {
   }
 
   /// For a plane that stands alone: the spacing of the slices nearest to it.
-  [[nodiscard]] std::optional<double> spacing_near(std::ptrdiff_t i) const {
+  [[nodiscard]] std::optional<double> spacing_near(double z) const {
+    const std::ptrdiff_t i = index(z);
     for (std::ptrdiff_t step = 0; step < std::ssize(z_); ++step) {
       if (const auto found = spacing(i + step)) return found;
       if (const auto found = spacing(i - 1 - step)) return found;
@@ -142,26 +127,44 @@ ContourStack stack_contours(std::vector<Contour> contours) {
   return stack;
 }
 
-void set_thicknesses(ContourStack& stack, std::span<const double> slices) {
-  std::vector<Slab>& slabs = stack.slabs;
-  const Slices known(stack, slices);
-  double finest = HUGE_VAL;
-  for (std::size_t i = 1; i < slabs.size(); ++i) finest = std::min(finest, slabs[i].z - slabs[i - 1].z);
-
-  for (std::size_t i = 1; i < slabs.size(); ++i) {
-    const double gap = slabs[i].z - slabs[i - 1].z;
-    const std::ptrdiff_t lower = known.index(slabs[i - 1].z);
-    // Slices between two planes part them, unless the structure is drawn on every second or third throughout.
-    const bool joined = known.index(slabs[i].z) - lower <= 1
-                            ? known.spacing(lower).has_value()
-                            : slabs.size() > 2 && gap <= std::min(kGapRatio * finest, kMaxSliceSpacing) &&
-                                  overlap(slabs[i - 1], slabs[i]);
-    if (joined) slabs[i - 1].above = slabs[i].below = gap / 2;
+double drawn_length(const ContourStack& stack) {
+  double length = 0;
+  for (std::size_t i = 1; i < stack.slabs.size(); ++i) {
+    const double gap = stack.slabs[i].z - stack.slabs[i - 1].z;
+    if (gap <= kMaxSliceSpacing) length += gap;
   }
+  return length;
+}
+
+bool skips_slices(const ContourStack& stack) {
+  int run = 0;  // of short gaps, one after another
+  for (std::size_t i = 1; i < stack.slabs.size() && run < 2; ++i) {
+    const Slab &lower = stack.slabs[i - 1], &upper = stack.slabs[i];
+    const double slices = (upper.z - lower.z) / (lower.above + upper.below);
+    run = slices > kGapRatio && slices < 3.5 ? run + 1 : 0;
+  }
+  return run == 2;
+}
+
+void set_thicknesses(ContourStack& stack, std::span<const double> guide, std::span<const double> slices) {
+  std::vector<Slab>& slabs = stack.slabs;
+  // A structure with planes of its own between the guide's was drawn on other slices.
+  const bool guided = !guide.empty() && std::ranges::all_of(slabs, [&](const Slab& slab) {
+    const auto next = std::ranges::lower_bound(guide, slab.z - kSamePlane);
+    return next == guide.begin() || next == guide.end() || *next <= slab.z + kSamePlane;
+  });
+  const Slices drawn(stack, guided ? guide : std::span<const double>());
+  for (std::size_t i = 1; i < slabs.size(); ++i) {
+    const std::ptrdiff_t lower = drawn.index(slabs[i - 1].z);
+    if (drawn.index(slabs[i].z) - lower <= 1 && drawn.spacing(lower))
+      slabs[i - 1].above = slabs[i].below = (slabs[i].z - slabs[i - 1].z) / 2;
+  }
+  const Slices around({}, guide), image({}, slices);
   for (Slab& slab : slabs) {
     if (slab.below > 0 && slab.above > 0) continue;
     double half = std::max(slab.below, slab.above);
-    if (half == 0) half = known.spacing_near(known.index(slab.z)).value_or(0) / 2;
+    if (half == 0) half = around.spacing_near(slab.z).value_or(0) / 2;
+    if (half == 0) half = image.spacing_near(slab.z).value_or(0) / 2;
     if (half == 0) throw InputError("has no two slices within 15 mm, so its thickness is unknown");
     slab.below = slab.above = half;
   }

@@ -33,9 +33,15 @@ struct ContourStack {
 /// nothing. Throws InputError unless they lie on parallel planes within 45° of the axial one.
 ContourStack stack_contours(std::vector<Contour> contours);
 
-/// `slices` are the z of all slices known: those of other structures, and the image's. Throws
-/// InputError for a plane with no slice near enough to tell its thickness.
-void set_thicknesses(ContourStack& stack, std::span<const double> slices);
+/// Along z, from plane to plane where they are near enough to be neighbouring slices.
+double drawn_length(const ContourStack& stack);
+
+/// `guide` are the ascending planes of the set's longest structure, which show the slices that were drawn on.
+/// `slices` are the image's, if known. Throws InputError for a plane whose thickness nothing tells.
+void set_thicknesses(ContourStack& stack, std::span<const double> guide, std::span<const double> slices);
+
+/// Whether three planes in a row have one or two empty slices between them, as if never interpolated.
+bool skips_slices(const ContourStack& stack);
 
 Structure structure_from_contours(std::string name, const ContourStack& stack, const Grid& grid);
 

@@ -5,31 +5,32 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <iterator>
 #include <system_error>
 #include <utility>
 
 #include "core/errors.hpp"
+#include "io/ct/phantom_maps.hpp"
 #include "io/files.hpp"
-#include "io/image_file.hpp"
+#include "io/rt/run_volumes.hpp"
+#include "io/structures/dvh_tables.hpp"
 
 namespace voxgray {
-namespace {
 
 namespace fs = std::filesystem;
 
-/// Every name that a result can have, run.json last.
 std::vector<std::string> result_names() {
   std::vector<std::string> names;
-  for (const std::string_view format : kImageFormats) {
-    names.push_back(dose_file_name(format));
-    names.push_back(uncertainty_file_name(format));
-  }
+  for (const std::string_view format : kRunFormats)
+    std::ranges::move(run_volume_names(format), std::back_inserter(names));
+  names.insert(names.end(), kPhantomMapNames.begin(), kPhantomMapNames.end());
+  names.insert(names.end(), kDvhFileNames.begin(), kDvhFileNames.end());
+  names.emplace_back(kReportName);
   names.emplace_back(kRunRecordName);
   return names;
 }
-
-}  // namespace
 
 std::string dose_file_name(std::string_view format) {
   return fmt::format("dose.{}", format);
@@ -39,7 +40,9 @@ std::string uncertainty_file_name(std::string_view format) {
   return fmt::format("uncertainty.{}", format);
 }
 
-OutputFolder::OutputFolder(fs::path path, bool overwrite, std::uintmax_t bytes) : path_(std::move(path)) {
+OutputFolder::OutputFolder(fs::path path, bool overwrite, std::uintmax_t bytes,
+                           std::vector<std::string> names)
+    : path_(std::move(path)), names_(std::move(names)) {
   try {
     claim(overwrite, bytes);
   } catch (...) {
@@ -67,7 +70,7 @@ void OutputFolder::claim(bool overwrite, std::uintmax_t bytes) {
   }
 
   const StagingFolder probe(path_);
-  for (const std::string& name : result_names()) {
+  for (const std::string& name : names_) {
     const fs::path file = path_ / name;
     const fs::file_status status = fs::symlink_status(file);
     if (fs::is_directory(status))
@@ -94,8 +97,8 @@ void OutputFolder::publish(const std::function<void(const fs::path&)>& write) co
   for (const fs::directory_entry& file : fs::directory_iterator(staging.path())) sync_file(file.path());
 
   // The record goes first and comes last, so it never stands beside another run's volumes.
-  fs::remove(path_ / kRunRecordName);
-  for (const std::string& name : result_names()) {
+  fs::remove(path_ / names_.back());
+  for (const std::string& name : names_) {
     if (fs::exists(staging.path() / name)) {
       fs::rename(staging.path() / name, path_ / name);
     } else {

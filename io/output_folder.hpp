@@ -10,16 +10,21 @@
 namespace voxgray {
 
 inline constexpr std::string_view kRunRecordName = "run.json";
+inline constexpr std::string_view kReportName = "report.html";
 
 std::string dose_file_name(std::string_view format);
 std::string uncertainty_file_name(std::string_view format);
+
+/// Every name that a file of a run can have, run.json last.
+std::vector<std::string> result_names();
 
 /// The folder of a run's results, held against other runs. A folder with a run.json holds a whole result.
 class OutputFolder {
  public:
   /// Makes the folder. Throws InputError if it cannot take `bytes`, if another run holds it, or if it has a
-  /// result and `overwrite` is not set.
-  OutputFolder(std::filesystem::path path, bool overwrite, std::uintmax_t bytes);
+  /// result and `overwrite` is not set. The last of `names` marks a whole result.
+  OutputFolder(std::filesystem::path path, bool overwrite, std::uintmax_t bytes,
+               std::vector<std::string> names = result_names());
   /// Removes the folder if this object made it and it is still empty.
   ~OutputFolder();
   OutputFolder(const OutputFolder&) = delete;
@@ -34,6 +39,7 @@ class OutputFolder {
   void release() noexcept;
 
   std::filesystem::path path_;
+  std::vector<std::string> names_;
   bool created_ = false;
   int lock_ = -1;
 };

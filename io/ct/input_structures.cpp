@@ -21,6 +21,7 @@ class Catalogue {
     if (node["rtstruct"].present()) {
       recipe.rtstruct = read_path(node["rtstruct"], input);
       set_ = read_structure_set(*recipe.rtstruct, draft.slice_positions);
+      input.warnings.insert(input.warnings.end(), set_.warnings.begin(), set_.warnings.end());
       if (input.dicom) frame_ = input.dicom->frame_of_reference_uid;
       if (frame_.empty()) {
         input.warnings.push_back(

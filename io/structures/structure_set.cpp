@@ -77,6 +77,29 @@ void read_contours(Roi& roi, const std::vector<DicomElements>& items) {
   if (!roi.faulty && roi.stack.slabs.empty()) roi.no_volume = "has only contours without area";
 }
 
+void give_thicknesses(StructureSet& set, std::span<const double> slices) {
+  struct Guide {
+    double length = 0;
+    std::vector<double> planes;
+  };
+  std::map<std::string, Guide> guides;  // by frame of reference
+  for (const Roi& roi : set.rois) {
+    Guide& guide = guides[roi.frame_of_reference_uid];
+    const double length = std::round(drawn_length(roi.stack));
+    if (std::pair(length, roi.stack.slabs.size()) <= std::pair(guide.length, guide.planes.size())) continue;
+    guide = {length, {}};
+    for (const Slab& slab : roi.stack.slabs) guide.planes.push_back(slab.z);
+  }
+  for (Roi& roi : set.rois) {
+    try_on(roi, [&] { set_thicknesses(roi.stack, guides[roi.frame_of_reference_uid].planes, slices); });
+    if (skips_slices(roi.stack)) {
+      set.warnings.push_back(fmt::format(
+          "{}: \"{}\" skips slices, which count as outside it; if they should not, interpolate its contours",
+          set.name, roi.name));
+    }
+  }
+}
+
 }  // namespace
 
 StructureSet read_structure_set(const std::filesystem::path& path, std::span<const double> slices) {
@@ -92,7 +115,7 @@ StructureSet read_structure_set(const std::filesystem::path& path, std::span<con
                                  Structure::kMaxCount));
   }
 
-  StructureSet set{path.string(), {}};
+  StructureSet set{path.string(), {}, {}};
   std::map<double, std::size_t> places;
   std::set<std::string> names;
   for (const DicomElements& item : definitions) {
@@ -116,18 +139,8 @@ StructureSet read_structure_set(const std::filesystem::path& path, std::span<con
     std::ranges::move(item.items(kContours), std::back_inserter(contours[place->second]));
   }
 
-  std::map<std::string, std::set<double>> planes;  // by frame of reference
-  for (std::size_t i = 0; i < set.rois.size(); ++i) {
-    Roi& roi = set.rois[i];
-    read_contours(roi, contours[i]);
-    for (const Slab& slab : roi.stack.slabs) planes[roi.frame_of_reference_uid].insert(slab.z);
-  }
-  for (Roi& roi : set.rois) {
-    const std::set<double>& drawn = planes[roi.frame_of_reference_uid];
-    std::vector<double> known(drawn.begin(), drawn.end());
-    if (!roi.stack.tilted()) known.insert(known.end(), slices.begin(), slices.end());
-    try_on(roi, [&] { set_thicknesses(roi.stack, known); });
-  }
+  for (std::size_t i = 0; i < set.rois.size(); ++i) read_contours(set.rois[i], contours[i]);
+  give_thicknesses(set, slices);
   return set;
 }
 

@@ -25,6 +25,7 @@ struct Roi {
 struct StructureSet {
   std::string name;  // of the file, for messages
   std::vector<Roi> rois;
+  std::vector<std::string> warnings;
 };
 
 /// `slices` are the z of the image's slices, if known. They tell the thickness of a contour that has no

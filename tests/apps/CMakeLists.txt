@@ -7,9 +7,13 @@ foreach(class
     test_compare.Compare
     test_compare.SampleFiles
     test_compare_power.ComparePower
+    test_dvh.Dvh
+    test_dvh.SampleStructures
     test_gamma.GammaCommand
     test_gamma.SampleGamma
     test_include_rule.IncludeRule
+    test_report.Browser
+    test_report.RunFiles
     test_rtdose.Convert
     test_rtdose.RtDoseReading
     test_rtdose.SampleRtDose

@@ -70,7 +70,7 @@ class Results(ProgramTest):
         options = ("--backend", "cpu", "--histories", "3e3", "--seed", 9)
         text = self.voxgray("run", self.write_input(small_case()), "-o", "a/b", *options).stdout
         out = self.folder / "a/b"
-        self.assertEqual(sorted(contents(out)), ["dose.nrrd", "run.json", "uncertainty.nrrd"])
+        self.assertEqual(sorted(contents(out)), ["dose.nrrd", "report.html", "run.json", "uncertainty.nrrd"])
         record = json.loads((out / "run.json").read_text())
         self.assertEqual([record[key] for key in ("histories", "seed", "backend")], [3000, 9, "cpu"])
         self.assertEqual(record["dose_unit"], "Gy per history")
@@ -120,7 +120,7 @@ class Safety(ProgramTest):
         self.refused("--overwrite", "run", "in.json", "-o", "out", *self.ENDLESS)
         self.assertEqual(contents(out), before)
         self.simulate(small_case(), "--overwrite")
-        self.assertEqual(sorted(contents(out)), ["dose.nrrd", "run.json", "uncertainty.nrrd"])
+        self.assertEqual(sorted(contents(out)), ["dose.nrrd", "report.html", "run.json", "uncertainty.nrrd"])
 
     def test_an_unwritable_folder_is_found_before_transport(self) -> None:
         arguments = ("run", self.write_input(small_case()), *self.ENDLESS, "-o")

@@ -24,7 +24,7 @@ Contour rectangle(double x0, double y0, double x1, double y1, double z) {
 
 Structure place(std::vector<Contour> contours, const std::vector<double>& slices = {}) {
   ContourStack stack = stack_contours(std::move(contours));
-  set_thicknesses(stack, slices);
+  set_thicknesses(stack, slices, {});
   return structure_from_contours("s", stack, kGrid);
 }
 
@@ -100,11 +100,16 @@ TEST(Structures, HolesIslandsKeyholesAndRepeats) {
 TEST(Structures, ThicknessFollowsTheSlices) {
   const std::vector<double> slices{-6, -4, -2, 0, 2, 4, 6, 8};
   EXPECT_NEAR(height({0}, slices), 2, 1e-5);
-  EXPECT_NEAR(height({-6, -4, 4, 6}), 8, 1e-5);         // two parts
-  EXPECT_NEAR(height({-4, 0}, slices), 4, 1e-5);        // likewise
-  EXPECT_NEAR(height({-4, 0, 4}, slices), 12, 1e-5);    // drawn on every second slice
-  EXPECT_NEAR(height({-4, -3, -2, 1, 4}), 10, 1e-5);    // an uneven series
-  EXPECT_NEAR(height({0, 0.5, 1}, slices), 1.5, 1e-5);  // finer than the image
+  EXPECT_NEAR(height({-6, -4, 4, 6}), 8, 1e-5);              // two parts
+  EXPECT_NEAR(height({-4, 0}, slices), 4, 1e-5);             // likewise
+  EXPECT_NEAR(height({-4, 0, 4}, slices), 6, 1e-5);          // three
+  EXPECT_NEAR(height({-4, 0, 4}), 12, 1e-5);                 // nothing shows slices between them
+  EXPECT_NEAR(height({-3, -1.5, 0, 1.5}, slices), 6, 1e-5);  // on other slices
+  EXPECT_NEAR(height({-4, -3, -2, 1, 4}), 10, 1e-5);         // an uneven series
+  EXPECT_NEAR(height({0, 0.5, 1}, slices), 1.5, 1e-5);       // on finer ones
+  ContourStack lone = stack_contours({rectangle(0, 0, 1, 1, 0)});
+  set_thicknesses(lone, {}, slices);
+  EXPECT_EQ(lone.slabs[0].below + lone.slabs[0].above, 2);
   EXPECT_THROW(height({0}), InputError);
   EXPECT_THROW(height({0, 40}), InputError);
 }

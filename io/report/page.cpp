@@ -1,0 +1,106 @@
+#include "io/report/page.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "core/parallel.hpp"
+
+namespace voxgray {
+
+// See sources.cmake.
+std::string_view report_markup();
+std::string_view report_style();
+std::string_view report_script();
+
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::size_t kMaxOutlines = 64;
+
+Json dvh_json(const Dvh& dvh) {
+  Json rows = Json::array();
+  for (const StructureDose& row : dvh.structures) {
+    std::vector<long> curve;  // in 0.01 %, as far as its first zero
+    for (const double share : row.cumulative) {
+      curve.push_back(std::lround(1e4 * share));
+      if (share == 0) break;
+    }
+    rows.push_back({{"name", row.name},
+                    {"volume", row.volume},
+                    {"outside", row.outside_volume},
+                    {"mean", row.mean},
+                    {"uncertainty", row.mean_uncertainty ? Json(*row.mean_uncertainty) : Json()},
+                    {"levels", row.levels},
+                    {"curve", curve}});
+  }
+  return {{"step", dvh.step}, {"levels", kDoseLevels}, {"rows", rows}};
+}
+
+Json pictures_json(const Page& page, const Slices& slices) {
+  std::vector<Layer> layers(page.layers.size());
+  std::vector<std::vector<std::uint32_t>> outlines(std::min(page.outlined.size(), kMaxOutlines));
+  for_each_in_parallel(layers.size() + outlines.size(), [&](std::size_t job) {
+    if (job < layers.size()) {
+      layers[job] = encode_layer(page.layers[job].pixels(), page.layers[job].scale);
+    } else {
+      outlines[job - layers.size()] = slices.runs(page.outlined[job - layers.size()]);
+    }
+  });
+  Json json{{"outlines", outlines}, {"whole", slices.whole}, {"pixels", slices.bins.size()}};
+  for (std::size_t i = 0; i < layers.size(); ++i)
+    json["layers"][page.layers[i].name] = {{"codes", layers[i].codes}, {"data", std::move(layers[i].data)}};
+  for (const Slices::Axis& axis : slices.axes) {
+    json["axes"].push_back({{"size", axis.size},
+                            {"stride", axis.stride},
+                            {"centres", axis.centres},
+                            {"edges", axis.edges},
+                            {"slices", axis.slices},
+                            {"start", axis.start}});
+  }
+  return json;
+}
+
+/// All of the user's text is in this JSON, which holds no "<" and so cannot end its element. The scripts put
+/// text into the page only as text nodes.
+std::string data_text(const Page& page, const Slices& slices) {
+  Json json = pictures_json(page, slices);
+  json.update({{"version", VOXGRAY_VERSION},
+               {"title", page.text.title},
+               {"verdict", page.text.verdict},
+               {"rows", page.text.rows},
+               {"warnings", page.text.warnings},
+               {"record", page.text.record},
+               {"unit", page.unit},
+               {"maximum", page.maximum},
+               {"gammaHistogram", page.gamma_histogram},
+               {"dvhs", Json::array()}});
+  for (const Dvh& dvh : page.dvhs) json["dvhs"].push_back(dvh_json(dvh));
+  if (const auto& energy = page.energy) {
+    json["energy"] = {
+        {"emitted", energy->emitted}, {"deposited", energy->deposited}, {"escaped", energy->escaped}};
+  }
+  const std::string text = json.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+  std::string safe;
+  std::size_t start = 0;
+  for (std::size_t end = 0; (end = text.find('<', start)) != std::string::npos; start = end + 1)
+    safe.append(text, start, end - start).append("\\u003c");
+  safe.append(text, start);
+  return safe;
+}
+
+}  // namespace
+
+std::string page_html(const Page& page, const Slices& slices) {
+  std::string html(report_markup());
+  const auto fill = [&](std::string_view mark, std::string_view text) {
+    html.replace(html.find(mark), mark.size(), text);
+  };
+  fill("/*style*/", report_style());
+  fill("/*script*/", report_script());
+  fill("/*data*/", data_text(page, slices));  // last, so that no mark is sought in the user's text
+  return html;
+}
+
+}  // namespace voxgray

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "analysis/dose_map.hpp"
+#include "geometry/structure.hpp"
+
+namespace voxgray {
+
+/// The bins that a report's pictures show, by the rule of docs/reports.md. Bins are left out, never averaged,
+/// so that each pixel is a true value with its own uncertainty.
+struct Slices {
+  static constexpr std::size_t kMaxSide = 320;
+  static constexpr std::size_t kPixelsPerAxis = 600'000;  // in all the slices across it
+
+  struct Axis {
+    std::size_t size = 0;             // of the whole grid
+    std::size_t stride = 1;           // in bins, from pixel to pixel
+    std::vector<double> centres;      // of each pixel's bin
+    std::vector<double> edges;        // of what each pixel stands for
+    std::vector<std::size_t> slices;  // ascending pixels
+    std::size_t start = 0;            // the pixel of the slice that is shown first
+  };
+
+  /// They start in the middle of the doses above half of `maximum`.
+  Slices(const BinEdges& edges, std::span<const float> dose, double maximum);
+
+  /// value_of(bin) at each pixel: the slices across x, then y, then z, each with its lower axis fastest.
+  template <class Value>
+  [[nodiscard]] std::vector<float> sample(const Value& value_of) const {
+    std::vector<float> values(bins.size());
+    for (std::size_t pixel = 0; pixel < bins.size(); ++pixel) values[pixel] = value_of(bins[pixel]);
+    return values;
+  }
+
+  /// The lengths of alternating runs of pixels, first outside and then at least half inside the structure.
+  [[nodiscard]] std::vector<std::uint32_t> runs(const Structure& structure) const;
+
+  std::array<Axis, 3> axes;
+  bool whole = false;  // every slice is kept, so those across z hold all the pixels and stand alone
+  std::vector<std::uint32_t> bins;  // of the pixels
+};
+
+}  // namespace voxgray

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/dose_map.hpp"
+#include "analysis/dvh.hpp"
+#include "geometry/structure.hpp"
+
+namespace voxgray {
+
+struct StructuredDose {
+  bool resampled = false;  // the dose's bins are uneven, so the structures are on an even grid of their own
+  std::vector<Structure> structures;
+  Dvh dvh;
+  std::vector<std::string> warnings;  // they name the ROIs that are left out
+};
+
+/// Every structure of RTSTRUCT files and mask images, with its dose. Throws InputError, also for another
+/// frame of reference than the one given, unless that is empty, and for a file with no structure on the
+/// dose's grid.
+StructuredDose place_structures(const DoseMap& dose, std::span<const std::filesystem::path> files,
+                                const std::string& frame_of_reference_uid);
+
+}  // namespace voxgray
