@@ -11,6 +11,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <sstream>
 #include <type_traits>
 
 #include "core/errors.hpp"
@@ -97,6 +98,31 @@ bool nifti_is_whole(const itk::ImageIOBase& io) {
   int count = 0;
   while ((count = gzread(file, block.data(), block.size())) > 0) missing -= count;
   return gzclose(file) == Z_OK && count == 0 && missing <= 0;
+}
+
+/// Converters keep a gantry tilt in NIfTI's sform. ITK then takes the qform, which would stack the slices.
+void check_unsheared(const itk::ImageIOBase& io) {
+  const auto field = [&](const char* key) {
+    std::string text;
+    itk::ExposeMetaData(io.GetMetaDataDictionary(), key, text);
+    return std::istringstream(text);
+  };
+  int code = 0;
+  if (!(field("sform_code") >> code) || code == 0) return;
+  std::array<Vec3d, 3> steps;
+  int axis = 0;
+  for (const char* row : {"srow_x", "srow_y", "srow_z"}) {
+    field(row) >> steps[0][axis] >> steps[1][axis] >> steps[2][axis];
+    ++axis;
+  }
+  for (std::size_t i = 0; i < 3; ++i) {
+    if (std::abs(dot(normalized(steps[i]), normalized(steps[(i + 1) % 3]))) > 1e-3) {
+      throw InputError(
+          fmt::format("{}: the image is sheared, as by a gantry tilt, which is not read from NIfTI; use the "
+                      "DICOM series or NRRD",
+                      io.GetFileName()));
+    }
+  }
 }
 
 /// ITK's NIfTI and MetaImage readers pass a file that was cut short, which would read as zero dose.
@@ -263,6 +289,7 @@ StoredImage read_stored_image(const std::filesystem::path& path) {
     const itk::ImageIOBase::Pointer io = make_io(path);
     io->ReadImageInformation();
     check_shape(*io);
+    check_unsheared(*io);
     StoredImage image = read_header(*io);
     image.values = read_values(*io);
     check_whole(*io, image.values);

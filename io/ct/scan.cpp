@@ -15,6 +15,11 @@ namespace {
 
 Scan read_ct_image(const std::filesystem::path& path) {
   StoredImage image = read_stored_image(path);
+  if (image.size.z == 1)
+    throw InputError(fmt::format("{}: the image is a single slice; expected a whole CT", path.string()));
+  if (!image.unit.empty() && image.unit != "HU")
+    throw InputError(
+        fmt::format("{}: the values are in {:?}; expected CT numbers", path.string(), image.unit));
   Scan scan;
   scan.lattice.origin = image.origin;
   for (std::size_t i = 0; i < 3; ++i) {

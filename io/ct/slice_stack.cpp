@@ -65,7 +65,7 @@ void check_no_gap(const std::vector<Slice>& slices, const std::vector<double>& s
     counts.push_back(a.number && b.number ? std::abs(*b.number - *a.number) : 0);
   }
   const double usual_pitch = lower_median(pitches);
-  const bool numbered = lower_median(counts) == 1;
+  const bool numbered = std::ranges::count(counts, 1) > 0;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const double neighbour = std::min(steps[i > 0 ? i - 1 : i], steps[std::min(i + 1, steps.size() - 1)]);
     const double ratio = steps[i] / neighbour;
