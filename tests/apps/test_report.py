@@ -121,7 +121,7 @@ class Browser(ReportTest):
         # Axial, coronal and sagittal: anterior and superior are up, and the patient's left is on the right.
         x, y, z = (np.array(HOT_SPOT_VOXEL) + 0.5) / dose.shape
         np.testing.assert_allclose(found["hotSpots"], [[x, y], [x, 1 - z], [y, 1 - z]], atol=0.02)
-        self.assertRegex(found["readouts"][0], r"dose \d\.\d\de-\d+ ± ")
+        self.assertRegex(found["readouts"][0], r"dose \d\.\d\de-\d+ Gy per history ± ")
         self.assertIn("dose 0 ", found["readouts"][1])
 
     def test_a_gamma_comparison(self) -> None:

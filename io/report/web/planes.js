@@ -1,5 +1,5 @@
 // A row of pictures: one quantity on the three planes, as a radiologist views them, and its colour bar.
-// A view is {value(pixel), low, high, palette, label, logarithmic}; it colours no pixel whose value is NaN.
+// A view is {value(pixel), low, high, palette, label, logarithmic, opaque}; it colours no pixel whose value is NaN.
 
 const barWidth = 160; // in canvas pixels, which the page scales
 const margin = { left: 84, right: 14, top: 44, bottom: 44 };
@@ -80,7 +80,7 @@ class Picture {
   }
 
   wash(pixels, view, density) {
-    const opacity = density ? 0.68 : 1;
+    const opacity = density && !view.opaque ? 0.68 : 1;
     const colours = pixels.map((pixel) => {
       const under = density ? palettes.density((density(pixel) || 0) / 2) : [38, 41, 48];
       const value = view.value(pixel);

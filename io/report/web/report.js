@@ -93,11 +93,11 @@ function views(layers) {
   const rows = !isComparison
     ? [doseView("Dose", `${over}axes in mm`, dose), uncertaintyView("Uncertainty", dose, layers.uncertainty)]
     : [
-      gamma && { title: "Gamma", remark: "points above 1 fail", label: "gamma", palette: palettes.gamma, low: 0, high: 2, value: gamma },
+      gamma && { title: "Gamma", remark: "points above 1 fail", label: "gamma", palette: palettes.gamma, low: 0, high: 2, opaque: true, value: gamma },
       doseView("Reference", `${over}axes in mm`, dose),
       doseView("Evaluated", "interpolated at the reference's voxels", evaluated),
       {
-        title: "Difference", remark: "evaluated minus reference", label: "% of the maximum", palette: palettes.difference, low: -5, high: 5,
+        title: "Difference", remark: "evaluated minus reference", label: "% of the maximum", palette: palettes.difference, low: -5, high: 5, opaque: true,
         value: (pixel) => (coloured(Math.max(dose(pixel), evaluated(pixel))) ? (100 * (evaluated(pixel) - dose(pixel))) / report.maximum : NaN),
       },
       uncertaintyView("Uncertainty of the reference", dose, layers.uncertainty),
@@ -109,10 +109,10 @@ function views(layers) {
 function readout(layers, series) {
   const pixel = pixelIndex(2, position);
   const parts = series.map(({ name, dose, uncertainty }) =>
-    `${name} ${number(dose(pixel), 3)}${uncertainty && dose(pixel) > 0 ? ` ± ${number(100 * uncertainty(pixel), 2)} %` : ""}`);
+    `${name} ${number(dose(pixel), 3)} ${report.unit}${uncertainty && dose(pixel) > 0 ? ` ± ${number(100 * uncertainty(pixel), 2)} %` : ""}`);
   const others = [layers.gamma && `gamma ${number(layers.gamma(pixel), 3)}`,
     layers.density && `density ${number(layers.density(pixel), 3)} g/cm³`];
-  return [`At the cross: ${parts.join(", ")} (${unit})`, ...others].filter(Boolean).join("; ");
+  return [`At the cross: ${parts.join(", ")}`, ...others].filter(Boolean).join("; ");
 }
 
 function showProfiles(series) {
