@@ -99,7 +99,8 @@ class GammaCommand(GammaTest):
             self.assertAlmostEqual(gamma["mean"], millimetres / 4, delta=0.01)
 
     def test_two_dimensional_images(self) -> None:
-        head = "NRRD0004\ntype: float\ndimension: 2\nsizes: 3 2\nspacings: 1 2\nendian: little\nencoding: raw\n\n"
+        head = "NRRD0004\ntype: float\ndimension: 2\nsizes: 3 2\nspacings: 1 2\n"
+        head += "endian: little\nencoding: raw\n\n"
         (self.folder / "a.nrrd").write_bytes(head.encode() + np.ones(6, "<f4").tobytes())
         (self.folder / "b.nrrd").write_bytes(head.encode() + np.full(6, 1.01, "<f4").tobytes())
         gamma = self.gamma("a.nrrd", "b.nrrd", "--gamma", "2%/2mm")
