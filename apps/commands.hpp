@@ -48,7 +48,7 @@ struct CompareArguments {
 
 struct ConvertArguments {
   std::string input, output;
-  std::optional<std::string> dicom_bits, like, unit;
+  std::optional<std::string> dicom_bits, like, unit, series;
   bool uncertainty = false;
   bool overwrite = false;
 };

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "apps/commands.hpp"
 #include "apps/describe.hpp"
@@ -49,7 +51,9 @@ int convert_command(const ConvertArguments& arguments) {
         fmt::format("{} applies only to .dcm output", arguments.like ? "--like" : "--dicom-bits"));
   check_output_file(arguments.output, arguments.overwrite);
 
-  Volume volume = read_volume(arguments.input);
+  std::vector<std::string> warnings;
+  Volume volume = read_volume(arguments.input, arguments.series, warnings);
+  for (const std::string& warning : warnings) fmt::print(stderr, "voxgray: warning: {}\n", warning);
   if (arguments.uncertainty) volume = uncertainty_of(std::move(volume));
   if (arguments.unit) state_unit(volume.map, parse_dose_unit(*arguments.unit));
   if (arguments.like) adopt_references(volume, *arguments.like);

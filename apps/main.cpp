@@ -143,6 +143,7 @@ void add_convert(CLI::App& app, ConvertArguments& arguments, int& status) {
   add_text_option(command, "--unit", arguments.unit, "UNIT", "Gy or \"Gy per history\", if IN states none");
   add_text_option(command, "--like", arguments.like, "FILE",
                   "Tie an RTDOSE to the patient, study and frame of this CT slice, RTPLAN or RTDOSE");
+  add_text_option(command, "--series", arguments.series, "TEXT", "A CT series' UID, number or description");
   add_dicom_bits(command, arguments.dicom_bits);
   command.add_flag("--overwrite", arguments.overwrite, "Replace OUT if it is there");
   command.callback([&] { status = convert_command(arguments); });

@@ -45,7 +45,7 @@ std::size_t choice(std::string_view flag, std::string_view text, std::span<const
 double quantity(std::string_view text, std::string_view unit) {
   double number = NAN;
   const char* end = text.data() + text.size();
-  const char* stop = std::from_chars(text.data(), end, number).ptr;
+  const char* stop = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
   return std::string_view(stop, end) == unit ? number : NAN;
 }
 

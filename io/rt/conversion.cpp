@@ -3,18 +3,69 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <system_error>
 #include <utility>
 
 #include "core/errors.hpp"
+#include "geometry/resample.hpp"
+#include "io/ct/scan.hpp"
 #include "io/dose_file.hpp"
 #include "io/egs_dose.hpp"
 #include "io/image_file.hpp"
+#include "io/output_folder.hpp"
 #include "io/run_record.hpp"
 
 namespace voxgray {
 namespace {
 
 constexpr const char* kCtUnit = "HU";
+constexpr const char* kDensityUnit = "g/cm3";
+constexpr float kAirCtNumber = -1000;
+
+Image upright_image(Scan& scan, const std::string& name) {
+  StoredImage stored;
+  stored.origin = scan.lattice.origin;
+  for (int i = 0; i < 3; ++i) {
+    const LatticeAxis& axis = scan.lattice.axes[i];
+    stored.size[i] = static_cast<int>(axis.size());
+    stored.steps[i] = axis.spacing * axis.direction;
+  }
+  stored.values = std::move(scan.values);
+  return aligned_image(stored, name);
+}
+
+/// Means by volume. They are linear, so the values can pass through resample() as densities from 1 to 2.
+Image resampled_image(Scan& scan, float outside) {
+  const Grid grid = covering_grid(scan.lattice, {}, {});
+  const auto [least, most] = std::ranges::minmax(scan.values);
+  const float low = std::min(least, outside);
+  const float span = std::max(most, outside + 1) - low;
+  Matter matter{std::move(scan.values), std::vector<std::uint8_t>(scan.lattice.voxel_count())};
+  for (float& value : matter.density) value = 1 + (value - low) / span;
+  std::vector<float> values = resample(scan.lattice, matter, grid, {0, 1 + (outside - low) / span}).density;
+  for (float& value : values) value = low + (value - 1) * span;
+  return {grid, std::move(values), {}};
+}
+
+Volume read_scan_volume(const std::filesystem::path& path, const std::optional<std::string>& series,
+                        std::vector<std::string>& warnings) {
+  Scan scan = read_scan(path, series);
+  warnings.insert(warnings.end(), scan.warnings.begin(), scan.warnings.end());
+  const bool densities = !scan.media.empty();
+  std::ranges::replace_if(scan.values, [](float value) { return std::isnan(value); }, kAirCtNumber);
+  const bool fits = scan.lattice.is_even() && scan.lattice.is_upright();
+  if (!fits) warnings.push_back(path.string() + ": the voxels are uneven or tilted, and were resampled");
+  Image image =
+      fits ? upright_image(scan, path.string()) : resampled_image(scan, densities ? 0 : kAirCtNumber);
+  return {{path.string(),
+           densities ? kDensityUnit : kCtUnit,
+           BinEdges::of(image.grid),
+           std::move(image.values),
+           {}},
+          image.grid};
+}
 
 std::vector<float> relative_uncertainty(const DoseMap& map) {
   std::vector<float> relative(map.sigma.size());
@@ -25,7 +76,14 @@ std::vector<float> relative_uncertainty(const DoseMap& map) {
 
 }  // namespace
 
-Volume read_volume(const std::filesystem::path& path) {
+Volume read_volume(const std::filesystem::path& path, const std::optional<std::string>& series,
+                   std::vector<std::string>& warnings) {
+  std::error_code reported_on_reading;
+  const bool ct_folder = std::filesystem::is_directory(path, reported_on_reading) &&
+                         !std::filesystem::exists(path / kRunRecordName, reported_on_reading);
+  if (ct_folder || is_egsphant(path)) return read_scan_volume(path, series, warnings);
+  if (series)
+    throw InputError(fmt::format("{}: a series can be chosen only in a DICOM folder", path.string()));
   return read_dose_volume(path);
 }
 
@@ -64,9 +122,10 @@ void check_volume_name(const std::filesystem::path& path) {
 void write_volume(const std::filesystem::path& path, const Volume& volume, int dicom_bits) {
   const DoseMap& map = volume.map;
   if (!is_writable_image_name(path)) {
-    if (map.unit == kCtUnit) {
-      throw InputError(fmt::format("{} is a CT, and {} is for doses; expected .nrrd, .nii, .nii.gz or .mha",
-                                   map.name, path.extension().string()));
+    if (map.unit == kCtUnit || map.unit == kDensityUnit) {
+      throw InputError(
+          fmt::format("{} is a CT or a phantom, and {} is for doses; expected .nrrd, .nii, .nii.gz or .mha",
+                      map.name, path.extension().string()));
     }
     check_range(map, 0, DoseMap::kMaxDose);
   }

@@ -1,13 +1,18 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "io/dose_file.hpp"
 
 namespace voxgray {
 
-/// Reads what read_dose reads, whatever the values, and a CT. Throws InputError.
-Volume read_volume(const std::filesystem::path& path);
+/// Reads what read_dose reads, whatever the values; a folder of DICOM files as CT numbers, with `series` as
+/// in read_scan; and an .egsphant file as densities. Adds to `warnings`, and throws InputError.
+Volume read_volume(const std::filesystem::path& path, const std::optional<std::string>& series,
+                   std::vector<std::string>& warnings);
 
 /// The volume's relative uncertainty, in place of its dose. Throws InputError if it has none.
 Volume uncertainty_of(Volume volume);

@@ -38,7 +38,7 @@ def make_rtdose(
     directions = np.array([sense * np.cross(row, column), column, row])
     axes = np.abs(directions).argmax(axis=1)
     flipped = directions.sum(axis=0) < 0
-    pixels = np.flip(stored, np.flatnonzero(flipped).tolist()).transpose(axes)
+    pixels = np.flip(stored, tuple(np.flatnonzero(flipped))).transpose(axes)
     order = ">" if syntax == ExplicitVRBigEndian else "<"
     data = item(
         SOPClassUID="1.2.840.10008.5.1.4.1.1.481.2",

@@ -242,6 +242,28 @@ class Convert(RtDoseTest):
         np.testing.assert_allclose(rows[1], [-1.05, -0.95, -0.85, -0.75, -0.65])
         np.testing.assert_allclose(rows[4], DOSE.ravel(order="F"), rtol=1e-6)
 
+    def test_a_ct_folder_becomes_ct_numbers(self) -> None:
+        (self.folder / "ct").mkdir()
+        numbers = STORED // 20
+        for z in range(numbers.shape[2]):
+            data = make_rtdose(numbers[:, :, z : z + 1], cosines=(-1, 0, 0, 0, 1, 0))
+            del data.NumberOfFrames, data.GridFrameOffsetVector, data.DoseGridScaling
+            data.update(
+                item(Modality="CT", SOPClassUID="1.2.840.10008.5.1.4.1.1.2", SOPInstanceUID=f"2.25.{z + 1}")
+            )
+            data.update(item(SeriesInstanceUID="2.25.9", RescaleSlope=1, RescaleIntercept=-1024, **PATIENT))
+            data.ImagePositionPatient[2] += z * SPACING[2]
+            self.save(data, f"ct/{9 - z}.dcm")
+        self.assert_reads_as("ct", numbers - 1024)
+        self.refused("is a CT", "convert", "ct", "out.dcm")
+
+    def test_uneven_voxels_of_a_phantom_are_averaged(self) -> None:
+        head = "1\nWATER\n0.25\n3 1 1\n0 1 1.5 2.5\n0 1\n0 1\n"
+        (self.folder / "a.egsphant").write_text(head + "111\n\n1.0 2.0 0.5\n\n")
+        values, _, spacing = self.as_read("a.egsphant")
+        self.assertEqual(spacing[0], 10)
+        self.assertAlmostEqual(values.sum(), 2.5, places=5)
+
     def test_nothing_is_overwritten_unasked_or_left_half_written(self) -> None:
         def small_disk() -> None:
             signal.signal(signal.SIGXFSZ, signal.SIG_IGN)

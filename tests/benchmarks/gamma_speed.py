@@ -17,8 +17,9 @@ LIMIT_SECONDS = 120
 AXIS = 2.0 * np.arange(180) - 179
 PYMEDPHYS = """
 import numpy as np, pymedphys
+FILES = "a.mha", "b.mha"
 axes = (2.0 * np.arange(180),) * 3
-a, b = (np.fromfile(name, "<f4")[-180**3:].reshape(180, 180, 180).astype(float) for name in ("a.mha", "b.mha"))
+a, b = (np.fromfile(name, "<f4")[-180**3:].reshape(180, 180, 180).astype(float) for name in FILES)
 gamma = pymedphys.gamma(axes, a, axes, b, 2, 2, lower_percent_dose_cutoff=10, max_gamma=2)
 print("Pass rate", 100 * np.mean(gamma[~np.isnan(gamma)] <= 1))
 """
@@ -40,7 +41,9 @@ def measure(name: str, command: list[str], folder: str) -> None:
     cpu_before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     start = time.perf_counter()
     try:
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=LIMIT_SECONDS, check=False)
+        done = subprocess.run(
+            command, cwd=folder, capture_output=True, text=True, timeout=LIMIT_SECONDS, check=False
+        )
         rate = re.search(r"Pass rate\D*([\d.]+)", done.stdout)
         result = f"{float(rate[1]):.2f} % pass" if rate else done.stdout + done.stderr
     except subprocess.TimeoutExpired:
