@@ -36,9 +36,9 @@ void print_volume(const ConvertArguments& arguments, const Volume& volume) {
                                   map.unit.empty() ? "unit not stated" : map.unit));
   if (!map.sigma.empty() && extension != ".3ddose")
     print_row("Note", "the uncertainty is not in this file; --uncertainty writes it to another");
-  if (extension == ".dcm" && volume.references.known_frame().empty())
-    print_row("Note",
-              "the RTDOSE is tied to no CT; --like takes the patient and frame from one of its files");
+  if (extension == ".dcm" &&
+      (volume.references.known_frame().empty() || volume.references.context.study_uid.empty()))
+    print_row("Note", "the RTDOSE is tied to no CT's study; --like takes that from one of the CT's files");
 }
 
 }  // namespace

@@ -117,12 +117,17 @@ std::string gamma_record_text(const DoseMap& reference, const DoseMap& evaluated
   return text_of(json);
 }
 
-void write_comparison_record(const fs::path& path, const std::string& text) {
+void check_comparison_record(const fs::path& path) {
   std::error_code reported_on_writing;
   if (fs::exists(path, reported_on_writing) && !replaceable(path)) {
     throw InputError(
         fmt::format("{} exists and is not the record of a comparison; choose another name", path.string()));
   }
+  check_output_file(path, /*overwrite=*/true);
+}
+
+void write_comparison_record(const fs::path& path, const std::string& text) {
+  check_comparison_record(path);
   publish_file(path, /*overwrite=*/true, [&](const fs::path& staged) { write_text(staged, text); });
 }
 

@@ -17,7 +17,11 @@ std::string comparison_record_text(const DoseMap& reference, const DoseMap& eval
 /// The JSON of docs/gamma.md.
 std::string gamma_record_text(const DoseMap& reference, const DoseMap& evaluated, const Gamma& gamma);
 
-/// Replaces only an empty file or an earlier comparison's record. Throws InputError for any other file.
+/// Throws InputError if the path cannot be written, or holds anything but an empty file or an earlier
+/// comparison's record.
+void check_comparison_record(const std::filesystem::path& path);
+
+/// Throws as check_comparison_record does.
 void write_comparison_record(const std::filesystem::path& path, const std::string& text);
 
 }  // namespace voxgray

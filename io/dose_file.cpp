@@ -57,6 +57,11 @@ Volume read_run(const fs::path& folder, const JsonNode& record, std::string_view
   Volume volume = read_file(folder / names.front());
   DoseMap& map = volume.map;
   map.unit = record["dose_unit"].text();
+  if (const JsonNode quantity = record["dose_quantity"]; quantity.present())
+    volume.references.quantity = quantity.text();
+  if (const JsonNode frame = record["frame_of_reference_uid"]; frame.is_text()) {
+    map.frame_of_reference_uid = volume.references.context.frame_of_reference_uid = frame.text();
+  }
   if (names.size() == 1) return volume;
   DoseMap relative = read_file(folder / names.back()).map;
   check_range(relative, 0, DoseMap::kMaxRelativeUncertainty);

@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <cstdint>
 #include <system_error>
 #include <utility>
 
 #include "core/errors.hpp"
 #include "geometry/resample.hpp"
+#include "io/ct/ct_image.hpp"
 #include "io/ct/scan.hpp"
 #include "io/dose_file.hpp"
 #include "io/egs_dose.hpp"
@@ -22,49 +21,19 @@ namespace {
 
 constexpr const char* kCtUnit = "HU";
 constexpr const char* kDensityUnit = "g/cm3";
-constexpr float kAirCtNumber = -1000;
 
-Image upright_image(Scan& scan, const std::string& name) {
-  StoredImage stored;
-  stored.origin = scan.lattice.origin;
-  for (int i = 0; i < 3; ++i) {
-    const LatticeAxis& axis = scan.lattice.axes[i];
-    stored.size[i] = static_cast<int>(axis.size());
-    stored.steps[i] = axis.spacing * axis.direction;
-  }
-  stored.values = std::move(scan.values);
-  return aligned_image(stored, name);
-}
-
-/// Means by volume. They are linear, so the values can pass through resample() as densities from 1 to 2.
-Image resampled_image(Scan& scan, float outside) {
+Image density_image(Scan scan) {
   const Grid grid = covering_grid(scan.lattice, {}, {});
-  const auto [least, most] = std::ranges::minmax(scan.values);
-  const float low = std::min(least, outside);
-  const float span = std::max(most, outside + 1) - low;
-  Matter matter{std::move(scan.values), std::vector<std::uint8_t>(scan.lattice.voxel_count())};
-  for (float& value : matter.density) value = 1 + (value - low) / span;
-  std::vector<float> values = resample(scan.lattice, matter, grid, {0, 1 + (outside - low) / span}).density;
-  for (float& value : values) value = low + (value - 1) * span;
-  return {grid, std::move(values), {}};
+  const Matter matter{std::move(scan.values), std::move(scan.media)};
+  return {grid, resample(scan.lattice, matter, grid, {}).density, kDensityUnit};
 }
 
 Volume read_scan_volume(const std::filesystem::path& path, const std::optional<std::string>& series,
                         std::vector<std::string>& warnings) {
   Scan scan = read_scan(path, series);
   warnings.insert(warnings.end(), scan.warnings.begin(), scan.warnings.end());
-  const bool densities = !scan.media.empty();
-  std::ranges::replace_if(scan.values, [](float value) { return std::isnan(value); }, kAirCtNumber);
-  const bool fits = scan.lattice.is_even() && scan.lattice.is_upright();
-  if (!fits) warnings.push_back(path.string() + ": the voxels are uneven or tilted, and were resampled");
-  Image image =
-      fits ? upright_image(scan, path.string()) : resampled_image(scan, densities ? 0 : kAirCtNumber);
-  return {{path.string(),
-           densities ? kDensityUnit : kCtUnit,
-           BinEdges::of(image.grid),
-           std::move(image.values),
-           {}},
-          image.grid};
+  Image image = scan.media.empty() ? ct_image(scan) : density_image(std::move(scan));
+  return {{path.string(), image.unit, BinEdges::of(image.grid), std::move(image.values), {}}, image.grid};
 }
 
 std::vector<float> relative_uncertainty(const DoseMap& map) {
@@ -109,6 +78,7 @@ void adopt_references(Volume& volume, const std::filesystem::path& dicom_file) {
                                  own, dicom_file.string(), frame));
   }
   if (references.plan.empty() && !own.empty()) references.plan = std::move(volume.references.plan);
+  references.quantity = volume.references.quantity;
   volume.references = std::move(references);
 }
 

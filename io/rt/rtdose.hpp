@@ -17,6 +17,7 @@ namespace voxgray {
 struct DoseReferences {
   DicomContext context;
   std::vector<DicomValue> plan{};  // the summation type and the sequence of plans; empty if unknown
+  std::string quantity{};          // such as "dose to water", for the series description
 
   /// Empty also if the frame was made up for a phantom, and so tells nothing.
   [[nodiscard]] std::string known_frame() const;

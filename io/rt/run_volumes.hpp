@@ -24,6 +24,7 @@ struct RunVolumes {
   std::string dose_unit;               // only "Gy" becomes an RTDOSE in GY
   DicomContext dicom;                  // empty without a DICOM CT; the study and the frame are then new
   int dicom_bits = 32;                 // or 16
+  std::string quantity{};              // such as "dose to water"
 };
 
 /// The dose's file, then the uncertainty's. A .3ddose file holds both.

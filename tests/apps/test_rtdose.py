@@ -28,6 +28,7 @@ from rtdose import (
     nrrd_geometry,
     placed_dose,
 )
+from scans import write_export
 
 PATIENT = {
     "SpecificCharacterSet": "ISO_IR 100",
@@ -184,6 +185,21 @@ class RtDoseWriting(RtDoseTest):
         for found, expected in zip(placed_dose(written), placed_dose(source), strict=True):
             np.testing.assert_allclose(found, expected, atol=0.51 * DOSE.max() / 65535, rtol=0)
 
+    def test_a_run_is_tied_to_its_ct(self) -> None:
+        write_export(self.folder)
+        ct = self.load(next((self.folder / "ct").glob("*.dcm")))
+        centre = (self.as_read("ct")[1] + 5).tolist()
+        case = small_case() | {"phantom": {"ct": "ct"}, "dose_to": "water"}
+        case["sources"][0]["position_mm"] = centre
+        self.simulate(case, "--format", "dcm,nrrd")
+        self.voxgray("convert", "out", "again.dcm", "--like", ct.filename)
+        for name in ("out/dose.dcm", "out/uncertainty.dcm", "again.dcm"):
+            written = self.load(name)
+            for key in ("PatientName", "PatientID", "StudyInstanceUID", "FrameOfReferenceUID"):
+                self.assertEqual(written[key].value, ct[key].value, key)
+            self.assertIn("dose to water", written.SeriesDescription)
+        self.refused("frames of reference differ", "compare", "out/dose.nrrd", self.save(make_rtdose()))
+
     def test_like_ties_a_dose_to_a_plan(self) -> None:
         plan = make_rtdose()
         plan.update(item(**PATIENT, Modality="RTPLAN", SOPInstanceUID="2.25.5"))
@@ -243,18 +259,10 @@ class Convert(RtDoseTest):
         np.testing.assert_allclose(rows[4], DOSE.ravel(order="F"), rtol=1e-6)
 
     def test_a_ct_folder_becomes_ct_numbers(self) -> None:
-        (self.folder / "ct").mkdir()
-        numbers = STORED // 20
-        for z in range(numbers.shape[2]):
-            data = make_rtdose(numbers[:, :, z : z + 1], cosines=(-1, 0, 0, 0, 1, 0))
-            del data.NumberOfFrames, data.GridFrameOffsetVector, data.DoseGridScaling
-            data.update(
-                item(Modality="CT", SOPClassUID="1.2.840.10008.5.1.4.1.1.2", SOPInstanceUID=f"2.25.{z + 1}")
-            )
-            data.update(item(SeriesInstanceUID="2.25.9", RescaleSlope=1, RescaleIntercept=-1024, **PATIENT))
-            data.ImagePositionPatient[2] += z * SPACING[2]
-            self.save(data, f"ct/{9 - z}.dcm")
-        self.assert_reads_as("ct", numbers - 1024)
+        write_export(self.folder)
+        numbers = self.as_read("ct")[0]
+        self.assertEqual(numbers.shape, (12, 10, 8))
+        self.assertEqual([numbers[0, 0, 0], numbers[2, 1, 0], numbers[0, 8, 0], numbers[5, 3, 3]], [-1000, 40, -200, 2000])
         self.refused("is a CT", "convert", "ct", "out.dcm")
 
     def test_uneven_voxels_of_a_phantom_are_averaged(self) -> None:
