@@ -96,6 +96,7 @@ void show_comparison(const CompareArguments& arguments, const Rows& rows, const 
 
 int compare_command(const CompareArguments& arguments) {
   check_report_file(arguments);
+  if (arguments.json && arguments.json != "-") check_comparison_record(*arguments.json);
   if (arguments.gamma) return compare_by_gamma(arguments);
   const Tolerances tolerances = read_tolerances(arguments);
   const auto [reference, evaluated] = read_compared_doses(arguments);

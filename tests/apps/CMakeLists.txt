@@ -15,7 +15,10 @@ foreach(class
     test_report.Browser
     test_report.RunFiles
     test_rtdose.Convert
+    test_rtdose.RtDoseInPlastimatch
     test_rtdose.RtDoseReading
+    test_rtdose.RtDoseValidity
+    test_rtdose.RtDoseWriting
     test_rtdose.SampleRtDose
     test_run.Results
     test_run.Plastimatch

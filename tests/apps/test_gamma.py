@@ -82,6 +82,7 @@ class GammaCommand(GammaTest):
             "--gamma-map",
             "map.nrrd",
         )
+        self.refused("choose another name", *command, "--json", "a.dcm")
         self.voxgray(*command, status=1)
         fields, values = read_nrrd(self.folder / "map.nrrd")
         self.assertEqual(fields["space origin"], "(-10,20,100)")

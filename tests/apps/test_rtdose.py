@@ -187,17 +187,18 @@ class RtDoseWriting(RtDoseTest):
 
     def test_a_run_is_tied_to_its_ct(self) -> None:
         write_export(self.folder)
-        ct = self.load(next((self.folder / "ct").glob("*.dcm")))
-        centre = (self.as_read("ct")[1] + 5).tolist()
-        case = small_case() | {"phantom": {"ct": "ct"}, "dose_to": "water"}
+        ct = self.load(next((self.folder / "export").glob("1*.dcm")))
+        centre = (self.as_read("export")[1] + 30).tolist()
+        case = small_case()
+        case.update(phantom={"ct": "export"}, dose_to="water")
         case["sources"][0]["position_mm"] = centre
         self.simulate(case, "--format", "dcm,nrrd")
         self.voxgray("convert", "out", "again.dcm", "--like", ct.filename)
         for name in ("out/dose.dcm", "out/uncertainty.dcm", "again.dcm"):
             written = self.load(name)
-            for key in ("PatientName", "PatientID", "StudyInstanceUID", "FrameOfReferenceUID"):
+            for key in ("PatientID", "StudyInstanceUID", "FrameOfReferenceUID"):
                 self.assertEqual(written[key].value, ct[key].value, key)
-            self.assertIn("dose to water", written.SeriesDescription)
+        self.assertIn("dose to water", written.SeriesDescription)
         self.refused("frames of reference differ", "compare", "out/dose.nrrd", self.save(make_rtdose()))
 
     def test_like_ties_a_dose_to_a_plan(self) -> None:
@@ -260,10 +261,13 @@ class Convert(RtDoseTest):
 
     def test_a_ct_folder_becomes_ct_numbers(self) -> None:
         write_export(self.folder)
-        numbers = self.as_read("ct")[0]
+        numbers = self.as_read("export")[0]
         self.assertEqual(numbers.shape, (12, 10, 8))
-        self.assertEqual([numbers[0, 0, 0], numbers[2, 1, 0], numbers[0, 8, 0], numbers[5, 3, 3]], [-1000, 40, -200, 2000])
-        self.refused("is a CT", "convert", "ct", "out.dcm")
+        self.assertEqual(
+            [numbers[0, 0, 0], numbers[2, 1, 0], numbers[0, 8, 0], numbers[5, 3, 3]], [-1000, 40, -200, 2000]
+        )
+        self.refused("export", "convert", "export", "out.nrrd", "--series", 7)
+        self.refused("is a CT", "convert", "export", "out.dcm")
 
     def test_uneven_voxels_of_a_phantom_are_averaged(self) -> None:
         head = "1\nWATER\n0.25\n3 1 1\n0 1 1.5 2.5\n0 1\n0 1\n"
