@@ -45,7 +45,7 @@ HOST_DEVICE float float_from_bits(std::uint32_t bits) {
 #endif
 }
 
-/// Reads a table entry that no thread writes while particles run.
+/// Reads a table entry or voxel that no thread writes while particles run.
 template <class T>
 HOST_DEVICE T read_only(const T& entry) {
 #ifdef __CUDA_ARCH__
@@ -58,15 +58,6 @@ HOST_DEVICE T read_only(const T& entry) {
   }
 #else
   return entry;
-#endif
-}
-
-/// As read_only, for an array so large that it would only push the tables out of the GPU's nearest cache.
-HOST_DEVICE std::uint16_t read_past_cache(const std::uint16_t& entry) {
-#if defined(__CUDA_ARCH__) && !defined(CACHED)
-  return __ldcg(&entry);
-#else
-  return read_only(entry);
 #endif
 }
 

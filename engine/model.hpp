@@ -24,6 +24,8 @@ class Model {
   [[nodiscard]] TransportView view(Place&& place) const {
     TransportView view = constants_;
     view.voxels = place(map_.voxels);
+    view.blocks = map_.blocks;
+    view.blocks.types = place(map_.block_types);
     view.types = place(types_);
     view.majorants = majorants_.view(place);
     view.photons = photons_.view(place);

@@ -65,14 +65,14 @@ TransportSettings resolve_settings(const Problem& problem, VarianceReduction var
   settings.gas_electron_cutoff = std::max(settings.electron_cutoff / 20, finest_cutoff);
   settings.photon_cutoff = options.photon_cutoff.value_or(photon_cutoff);
   settings.step_scattering = options.step_scattering.value_or(photons_only ? 0.3 : 0.15);
-  settings.step_mass = options.step_mass.value_or(std::clamp(2.5 * voxel_of_water, 1e-5, 0.25));
+  settings.step_mass = options.step_mass.value_or(std::clamp(1.25 * voxel_of_water, 1e-5, 0.25));
   settings.density_effect = options.density_effect;
 
   if (variance_reduction == VarianceReduction::kAuto && photons_only) {
     settings.track_length_estimator =
         problem.dose_quantity == DoseQuantity::kToMedium && max_energy < settings.electron_cutoff &&
         collision_range(reference_water(), max_energy) < kKermaRangeInVoxels * voxel_of_water;
-    if (max_energy > 1) settings.photon_splitting = 8;
+    if (max_energy > 1) settings.photon_splitting = 5;
   }
   return settings;
 }

@@ -29,6 +29,24 @@ class MediumList {
   std::map<std::tuple<int, long, double>, int> numbers_;
 };
 
+void find_uniform_blocks(const Grid& grid, VoxelMap& map) {
+  const auto [nx, ny, nz] = vector_cast<std::uint32_t>(grid.size);
+  const auto count = [](std::uint32_t voxels) { return (voxels + BlockView::kSide - 1) / BlockView::kSide; };
+  map.blocks = {nullptr, count(nx), count(nx) * count(ny)};
+  constexpr std::uint16_t kUnseen = UINT16_MAX;
+  map.block_types.assign(std::size_t{map.blocks.stride_z} * count(nz), kUnseen);
+  const BorderedGrid bordered = BorderedGrid::around(grid);
+  for (std::uint32_t z = 0; z < nz; ++z) {
+    for (std::uint32_t y = 0; y < ny; ++y) {
+      const std::uint16_t* row = &map.voxels[bordered.first + y * bordered.stride_y + z * bordered.stride_z];
+      for (std::uint32_t x = 0; x < nx; ++x) {
+        std::uint16_t& block = map.block_types[map.blocks.index({x, y, z})];
+        if (block != row[x]) block = block == kUnseen ? row[x] : kOutside;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 VoxelMap map_voxels(const Problem& problem, const TransportSettings& settings) {
@@ -64,13 +82,14 @@ VoxelMap map_voxels(const Problem& problem, const TransportSettings& settings) {
                                  : problem.materials[fill.material].density;
       numbers[i] = static_cast<std::uint16_t>(map.types.size());
       map.types.push_back(
-          {fill.density, media.find({fill.material, density, electron_cutoff(settings, zone)})});
+          {fill.density, media.find({fill.material, density, electron_cutoff(settings, zone)}), zone});
     }
   }
   map.voxels.resize(zones.size());
   for_each_voxel(phantom.grid, [&](std::size_t index, std::size_t voxel) {
     map.voxels[voxel] = numbers[key(index, voxel)];
   });
+  find_uniform_blocks(phantom.grid, map);
   return map;
 }
 

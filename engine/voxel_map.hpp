@@ -5,6 +5,8 @@
 
 #include "engine/problem.hpp"
 #include "engine/settings.hpp"
+#include "engine/transport/transport_view.hpp"
+#include "engine/zones.hpp"
 #include "physics/charged_tables.hpp"
 
 namespace voxgray {
@@ -14,10 +16,13 @@ struct VoxelMap {
   struct Type {
     double density = 0;
     int medium = 0;
+    Zone zone = Zone::kBulk;
   };
 
   std::vector<std::uint16_t> voxels;  // of the bordered grid
-  std::vector<Type> types;            // the first is the border's
+  std::vector<std::uint16_t> block_types;
+  BlockView blocks{};       // its types are still to be placed
+  std::vector<Type> types;  // the first is the border's
   std::vector<Medium> media;
   std::uint32_t first_kerma_type = 0;  // types that the track-length estimator scores whole come last
 };

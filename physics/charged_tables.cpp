@@ -125,8 +125,8 @@ void ChargedTables::add_steps(StepLimits limits) {
   for (int level = 0; level < limits.levels; ++level) {
     for (int node = 0; node < CoarseGrid::kNodes; ++node) {
       const double power = water.scattering_power(ParticleKind::kElectron, CoarseGrid::energy(node + 1));
-      const double strength =
-          std::clamp(std::ldexp(limits.mass, -level) * power, kLeastStrength, limits.scattering);
+      const double strength = std::clamp(std::ldexp(limits.mass, -level) * power, kLeastStrength,
+                                         level == 0 ? limits.scattering : limits.scattering / 2);
       step_strengths_.push_back(strength);
       // A random hinge advances too far by K²/12. A step this much shorter has the true mean penetration.
       step_budgets_.push_back(static_cast<float>(2 * std::tanh(strength / 2)));

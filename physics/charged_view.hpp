@@ -22,7 +22,8 @@ struct alignas(8) HardRates {
 /// and with a production threshold.
 ///
 /// A step is a number of transport mean free paths that depends on the energy and on a level, but not on the
-/// material. Level zero is the usual step; each level above halves the limit on its mass.
+/// material. Level zero is the usual step; level one is half of it, and each level above halves the limit on
+/// its mass again.
 struct ChargedView {
   const ChargedRates* rates;           // [medium][charge][ChargedGrid]
   const HardRates* hard_rates;         // likewise

@@ -5,10 +5,6 @@
 #include "core/fault.hpp"
 #include "tally/launch_tally.cuh"
 
-#ifndef VOXGRAY_ENTRIES
-#define VOXGRAY_ENTRIES 16
-#endif
-
 namespace voxgray {
 
 /// The sparse record of the 32 histories that a warp is running.
@@ -19,7 +15,7 @@ namespace voxgray {
 /// square of that total, goes into the tally.
 class WarpBuffer {
  public:
-  static constexpr std::uint32_t kEntries = VOXGRAY_ENTRIES;  // a lane, in shared memory
+  static constexpr std::uint32_t kEntries = 12;  // a lane, in shared memory
 
   /// A voxel's window of slots is shifted by kProbes for each lane, so histories never share a slot for the
   /// same voxel, and the voxel alone is the key.
@@ -42,9 +38,7 @@ class WarpBuffer {
     shared_.deferred[lane()] = 0;
   }
 
-  __device__ void add(std::uint32_t voxel, std::uint32_t units) {
-    store(lane(), row_, count_++, {voxel, units});
-  }
+  __device__ void add(std::uint32_t voxel, std::uint32_t units) { store(lane(), count_++, {voxel, units}); }
 
   /// All lanes call it. The histories of those that pass true go into the tally.
   __device__ void flush(bool ended) {
@@ -58,20 +52,25 @@ class WarpBuffer {
  private:
   static constexpr std::uint32_t kRoundEntries = kWindows / 2;
 
+  __device__ std::uint32_t row(std::uint32_t owner) const {
+    return row_ + (owner - lane()) * tally_.spill_capacity;
+  }
+
   /// What does not fit the spill area overwrites its last entry; flush then voids the launch.
-  __device__ void store(std::uint32_t owner, std::uint32_t row, std::uint32_t index, Deposit deposit) {
+  __device__ void store(std::uint32_t owner, std::uint32_t index, Deposit deposit) {
     if (index < kEntries) {
       shared_.lists[owner][index] = deposit;
     } else {
-      auto* entry =
-          reinterpret_cast<uint2*>(tally_.spill) + (row + min(index - kEntries, tally_.spill_capacity - 1));
+      auto* entry = reinterpret_cast<uint2*>(tally_.spill) +
+                    (row(owner) + min(index - kEntries, tally_.spill_capacity - 1));
       __stcg(entry, {deposit.voxel, deposit.units});
     }
   }
 
-  __device__ Deposit load(std::uint32_t owner, std::uint32_t row, std::uint32_t index) const {
+  __device__ Deposit load(std::uint32_t owner, std::uint32_t index) const {
     if (index < kEntries) return shared_.lists[owner][index];
-    const uint2 entry = __ldcg(reinterpret_cast<const uint2*>(tally_.spill) + (row + index - kEntries));
+    const uint2 entry =
+        __ldcg(reinterpret_cast<const uint2*>(tally_.spill) + (row(owner) + index - kEntries));
     return {entry.x, entry.y};
   }
 
@@ -97,21 +96,14 @@ class WarpBuffer {
     std::uint32_t overflows = 0;
 #pragma unroll 1
     for (std::uint32_t first = 0; first < total; first += kWarpSize) {
-      const std::uint32_t starts = warp_sum(bit_at(start - first));
+      const std::uint32_t starts = warp_sum(bit_at(start - first));  // of the lists that begin among these 32
       const std::uint32_t run = runs_before[__popc(starts << (kWarpSize - 1 - lane())) - 1];
       runs_before += __popc(starts);
       const std::uint32_t owner = run % kWarpSize;
-      const std::uint32_t row = row_ + (owner - lane()) * tally_.spill_capacity;
-      const std::uint32_t position = first + lane();
-      const Deposit deposit = load(owner, row, min(position, total - 1) - run / kWarpSize);
-      __syncwarp();  // before a deferred deposit overwrites one of these
-      const Growth total_in_voxel = merge(owner, row, deposit, position < total);
-      overflows |= total_in_voxel.after < total_in_voxel.before ? 1 : 0;
-#ifdef UNPAIRED
-      if (total_in_voxel.after != 0) tally_.grow(deposit.voxel, total_in_voxel.before, total_in_voxel.after);
-#else
-      tally_.grow_in_pairs(deposit.voxel, total_in_voxel.before, total_in_voxel.after);
-#endif
+      const Deposit deposit = load(owner, min(first + lane(), total - 1) - run / kWarpSize);
+      const auto [before, after] = merge(owner, deposit, first + lane() < total);
+      overflows |= after < before ? 1 : 0;
+      tally_.grow_in_pairs(deposit.voxel, before, after);
     }
     __syncwarp();
     if (overflows != 0) atomicOr(&tally_.status->faults, kTallyOverflow);
@@ -129,7 +121,7 @@ class WarpBuffer {
   /// All lanes call it. Gives the history's total in the voxel before and after the deposit. A
   /// deposit that finds its window full goes back to its list for the next round; so do all later ones of
   /// that voxel, which keeps the totals whole.
-  __device__ Growth merge(std::uint32_t owner, std::uint32_t row, Deposit deposit, bool valid) {
+  __device__ Growth merge(std::uint32_t owner, Deposit deposit, bool valid) {
     const std::uint32_t key = deposit.voxel + 1;
     std::uint32_t slot = ((key * 0x9e3779b1U >> 24) + kProbes * owner) % kWindows;
     std::uint32_t units = valid ? deposit.units : 0;
@@ -142,9 +134,10 @@ class WarpBuffer {
       searching = (found != 0) & (found != key);
       slot += searching ? 1 : 0;
     } while (__any_sync(kAllLanes, searching) & (--probes_left > 0));
-    if (searching & valid) [[unlikely]] {
-      store(owner, row, atomicAdd(&shared_.deferred[owner], 1), deposit);
-      units = 0;
+    if (probes_left == 0) [[unlikely]] {
+      __syncwarp();  // the entries that a deferred deposit overwrites have been read
+      if (searching & valid) store(owner, atomicAdd(&shared_.deferred[owner], 1), deposit);
+      if (searching) units = 0;
     }
     const std::uint32_t before = atomicAdd(&shared_.totals[slot], units);
     return {before, before + units};

@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <cstdlib>
+
 #include <span>
 #include <vector>
 
@@ -120,18 +120,15 @@ class CudaBackend final : public Backend {
     // Small enough for the warps to finish together.
     const std::uint64_t chunk =
         std::clamp<std::uint64_t>(range.count / (2 * thread_count()), kWarpSize, 1024);
-    Launch arguments{view_,
-                     launch_tally(),
-                     stacks_.data(),
-                     static_cast<std::uint32_t>(stacks_.size()),
-                     static_cast<std::uint32_t>(thread_count()),
-                     status_.data(),
-                     range.first,
-                     static_cast<std::uint32_t>(range.count),
-                     static_cast<std::uint32_t>(chunk),
-                     {6}};
-    if (const char* text = std::getenv("SCHED"))
-      sscanf(text, "%d,%d,%d,%d", arguments.tune, arguments.tune + 1, arguments.tune + 2, arguments.tune + 3);
+    const Launch arguments{view_,
+                           launch_tally(),
+                           stacks_.data(),
+                           static_cast<std::uint32_t>(stacks_.size()),
+                           static_cast<std::uint32_t>(thread_count()),
+                           status_.data(),
+                           range.first,
+                           static_cast<std::uint32_t>(range.count),
+                           static_cast<std::uint32_t>(chunk)};
     kernel_.function<<<shape_.blocks, shape_.threads_per_block, shared_bytes()>>>(arguments);
     check_cuda(cudaGetLastError(), "start the transport kernel");
     LaunchStatus status{};

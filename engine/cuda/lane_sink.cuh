@@ -6,13 +6,6 @@
 #include "engine/cuda/launch.cuh"
 #include "engine/transport/particle.hpp"
 
-#ifdef STACKL1
-#define STCG __stwb
-#define LDCG __ldca
-#else
-#define STCG __stcg
-#define LDCG __ldcg
-#endif
 namespace voxgray {
 
 struct EnergyLedger {
@@ -47,18 +40,18 @@ class LaneSink {
     const Vec3 d = particle.direction;
     StackedParticle& entry = launch_.stacks[top_];
     top_ += launch_.threads;
-    STCG(&entry.position_and_energy, {flagged(p.x, particle.from_source), p.y, p.z,
-                                      flagged(particle.energy, particle.kind == ParticleKind::kPhoton)});
-    STCG(&entry.direction_and_weight,
-         {d.x, d.y, d.z, flagged(particle.weight, particle.kind == ParticleKind::kPositron)});
+    __stcg(&entry.position_and_energy, {flagged(p.x, particle.from_source), p.y, p.z,
+                                        flagged(particle.energy, particle.kind == ParticleKind::kPhoton)});
+    __stcg(&entry.direction_and_weight,
+           {d.x, d.y, d.z, flagged(particle.weight, particle.kind == ParticleKind::kPositron)});
   }
 
   __device__ bool pop(Particle& particle) {
     if (top_ < launch_.threads) return false;
     top_ -= launch_.threads;
     const StackedParticle& entry = launch_.stacks[top_];
-    const float4 p = LDCG(&entry.position_and_energy);
-    const float4 d = LDCG(&entry.direction_and_weight);
+    const float4 p = __ldcg(&entry.position_and_energy);
+    const float4 d = __ldcg(&entry.direction_and_weight);
     const ParticleKind charged = signbit(d.w) ? ParticleKind::kPositron : ParticleKind::kElectron;
     particle = {{fabsf(p.x), p.y, p.z},
                 {d.x, d.y, d.z},

@@ -35,7 +35,6 @@ struct Launch {
   std::uint64_t first_history;
   std::uint32_t history_count;
   std::uint32_t chunk;  // histories that a warp takes at a time
-  int tune[8];
 };
 
 /// One instance of the transport kernel.

@@ -7,17 +7,11 @@
 #include "engine/cuda/warp_scheduler.cuh"
 #include "engine/transport/advance.hpp"
 
-#ifndef VOXGRAY_BLOCKS
-#define VOXGRAY_BLOCKS 3
-#endif
-#ifndef VOXGRAY_THREADS
-#define VOXGRAY_THREADS 256
-#endif
-
 namespace voxgray {
 
-inline constexpr int kBlockThreads = VOXGRAY_THREADS;
-inline constexpr int kBlocksPerMultiprocessor = VOXGRAY_BLOCKS;
+/// 28 warps of 72 registers. With 32 warps, registers spill; with 24, latency shows.
+inline constexpr int kBlockThreads = 128;
+inline constexpr int kBlocksPerMultiprocessor = 7;
 
 /// A warp's share of the launch's histories. It takes them in chunks, because one counter for all threads
 /// would be the bottleneck.
@@ -76,7 +70,7 @@ __global__ void __launch_bounds__(kBlockThreads, kBlocksPerMultiprocessor)
 
   for (;;) {
     const Work wanted = work_for(history.next);
-    const Work chosen = scheduler.choose(wanted, draining, launch.tune);
+    const Work chosen = scheduler.choose(wanted, draining);
     probe.count(chosen, wanted, history);
     bool runs = wanted == chosen;
     if (chosen == Work::kRefill) {

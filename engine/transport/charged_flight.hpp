@@ -17,26 +17,29 @@ inline constexpr float kEndlessBudget = 1e20f;
 /// flight over the true range, which keeps the fluence right. Its direction is either kept or made isotropic,
 /// so that the flow of energy is right too.
 HOST_DEVICE void hinge(const TransportView& view, History& particle, const VoxelType& type,
-                       const SlowingDown& slowing, std::uint32_t angle_word, std::uint32_t shared_word) {
+                       const SlowingDown& slowing, RandomBlock words) {
   const bool first = particle.step < 0;
   float one_minus_cos = 0;
   if (particle.energy < type.electron_cutoff) {
     const float owed = first ? 0.0f : view.charged.step_budget(particle.step) - particle.after_hinge;
     const float kept = slowing.forward_share() * std::exp(-owed);
-    one_minus_cos = 2 * larger(uniform(angle_word) - kept, 0.0f) / (1.0f - kept);
+    one_minus_cos = 2 * larger(uniform(words.a) - kept, 0.0f) / (1.0f - kept);
     particle.budget = kEndlessBudget;
   } else {
     if (!first) {
-      one_minus_cos = view.charged.sample_deflection(type.material, particle.kind, particle.step, angle_word);
+      one_minus_cos = view.charged.sample_deflection(type.material, particle.kind, particle.step, words.a);
     }
-    const int level = first ? ~particle.step : particle.step / CoarseGrid::kNodes - 1;
-    particle.step = ChargedView::step_at(level > 0 ? level : 0, particle.energy);
+    // Short first steps double in length after two of them, on average.
+    const int level =
+        first ? ~particle.step : particle.step / CoarseGrid::kNodes - static_cast<int>(words.d & 1);
+    particle.step =
+        ChargedView::step_at(level > type.least_step_level ? level : type.least_step_level, particle.energy);
     const float budget = view.charged.step_budget(particle.step);
-    const float before = uniform_low(shared_word) * budget;
+    const float before = uniform_low(words.b) * budget;
     particle.budget = particle.after_hinge + before;
     particle.after_hinge = budget - before;
   }
-  particle.direction = deflected(particle.direction, one_minus_cos, uniform_high(shared_word));
+  particle.direction = deflected(particle.direction, one_minus_cos, uniform_high(words.b));
 }
 
 /// Leaves the kinetic energy in the running deposit, which the caller then scores.
@@ -57,7 +60,7 @@ HOST_DEVICE Score take_deposit(History& particle, std::uint32_t voxel, const Vox
 HOST_DEVICE Score charged_flight(const TransportView& view, History& particle, RandomBlock words) {
   const VoxelType type = view.type(particle.type_number);
   const SlowingDown slowing = view.charged.slowing_down(type.medium, particle.kind, particle.energy);
-  if (particle.budget <= 0) hinge(view, particle, type, slowing, words.a, words.b);
+  if (particle.budget <= 0) hinge(view, particle, type, slowing, words);
   const bool last_flight = particle.budget > 0.5f * kEndlessBudget;
 
   const Vec3 velocity = particle.direction * view.grid.inverse_spacing;
@@ -65,7 +68,9 @@ HOST_DEVICE Score charged_flight(const TransportView& view, History& particle, R
   const float to_face = face.distance * type.mass_per_mm;
   const float to_rest = slowing.range();
   const float to_hinge = last_flight ? to_rest : slowing.path_for_scattering(particle.budget);
-  float path = smaller(to_face, smaller(to_hinge, to_rest));
+  // The power law is too rough to say with what energy a long flight reaches a face, so that takes several.
+  const float longest = to_rest < 0.8f * to_face ? to_rest : 0.5f * to_rest;
+  float path = smaller(to_face, smaller(to_hinge, longest));
   const float collision_rate = slowing.mean_collision_rate(path);
   const float free_paths = exponential(words.c);
   const bool collides = free_paths < collision_rate * path;

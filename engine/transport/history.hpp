@@ -42,13 +42,14 @@ struct History {
   float weight = 0;
   /// Mean free paths to a charged particle's next hinge, or to a photon's next splitting site.
   float budget = 0;
+  /// Of a charged particle, the step whose hinge comes next, or before the first, the complement of its
+  /// level. Of a photon, the collisions since the source.
+  int step = 0;
 
   // Of a charged particle only.
   std::uint32_t voxel = 0;
   std::uint32_t type_number = 0;
-  float deposit = 0;  // in this voxel, not yet scored
-  int step = 0;       // whose hinge comes next; before the first step, the complement of its level
-
+  float deposit = 0;      // in this voxel, not yet scored
   float after_hinge = 0;  // the rest of that step
 
   HOST_DEVICE void begin(std::uint64_t number) {
@@ -69,6 +70,7 @@ HOST_DEVICE void follow(const TransportView& view, History& history, const Parti
   history.energy = particle.energy;
   history.weight = particle.weight;
   history.budget = 0;
+  history.step = particle.from_source ? 0 : 1;
   history.next = Event::kPhotonFlight;
   if (particle.kind == ParticleKind::kPhoton) return;
   history.next = Event::kChargedFlight;

@@ -68,6 +68,7 @@ HOST_DEVICE Score collide(const TransportView& view, History& photon, const Coll
     photon.direction = turned;
     photon.energy = kept;
     photon.budget = 0;
+    ++photon.step;
     if (!(kept >= view.photons.cutoff)) {
       local += photon.weight * kept;
       photon.next = Event::kParticleEnd;
@@ -86,6 +87,7 @@ HOST_DEVICE Score photon_flight(const TransportView& view, History& photon, Rand
   const float split = Mode == Estimator::kSplitting ? splitting(view, photon) : 1.0f;
   const Vec3 velocity = photon.direction * view.grid.inverse_spacing;
   Collision at;
+  bool collides = false;
   for (int sites = 1;; ++sites) {
     float optical_depth = exponential(words.a);
     if (split > 1) {
@@ -98,25 +100,26 @@ HOST_DEVICE Score photon_flight(const TransportView& view, History& photon, Rand
     photon.position = photon.position + site.distance * velocity;
     if (!view.grid.contains(photon.position)) {
       escape(photon);
-      return {};
+      break;
     }
     at.voxel = view.grid.voxel_at(photon.position);
-    const std::uint32_t type_number = view.type_number(at.voxel);
+    const std::uint32_t type_number = view.type_number(photon.position, at.voxel);
     at.type = view.type(type_number);
     if (Mode == Estimator::kTrackLength) at.gives = !TrackLength(view, photon).covers(type_number, at.type);
     const PhotonCrossSections sums = view.photons.cross_sections_at(at.type.material, point);
     const float value = uniform(words.b) * site.majorant / at.type.mass_per_mm;
     at.process = sums.process_at(value);
-    if (reached & (value < sums.total)) [[likely]]
+    collides = reached & (value < sums.total);
+    if (collides | (sites == kSitesPerEvent)) [[likely]]
       break;
-    if (sites == kSitesPerEvent) return {};
     words = photon.stream.next(view.key);
   }
+  if (!collides) return {};
   at.angle_word = words.c;
   at.shared_word = words.d;
 
   const bool makes_pair = at.process == PhotonProcess::kPair;
-  if (makes_pair | ((at.process == PhotonProcess::kPhotoelectric) & at.type.has_shells)) {
+  if (makes_pair | ((at.process == PhotonProcess::kPhotoelectric) & (at.type.has_shells != 0))) {
     photon.next = makes_pair ? Event::kPairProduction : Event::kShellAbsorption;
     if (Mode == Estimator::kSplitting && !at.gives) photon.next = Event::kParticleEnd;
     return {};

@@ -9,7 +9,8 @@ namespace voxgray {
 
 /// Photons that carry little energy add little variance, so they are split less, or not at all.
 HOST_DEVICE float splitting(const TransportView& view, const History& photon) {
-  const float split = smaller(photon.weight * photon.energy * view.splitting_per_mev, view.max_splitting);
+  constexpr float kSplitsPerMev = 4;
+  const float split = smaller(photon.weight * photon.energy * kSplitsPerMev, view.max_splitting);
   return split < 2 ? 1.0f : split;
 }
 

@@ -14,7 +14,9 @@ class TrackLength {
   HOST_DEVICE TrackLength(const TransportView& view, const History& photon)
       : view_(view), photon_(photon), point_(PhotonGrid::locate(photon.energy)) {
     const Vec3 side = view.grid.spacing;
-    spacing_ = larger(1.0f / (view.scoring_points_per_mean_free_path * view.majorants.at(point_).outside_box),
+    // Photons that have scattered often make a smooth, low dose, which needs fewer points.
+    const float sparseness = smaller(1.0f + 0.3f * static_cast<float>(photon.step), float{kPoints});
+    spacing_ = larger(sparseness / (kPoints * view.majorants.at(point_).outside_box),
                       smaller(smaller(side.x, side.y), side.z));
   }
 
@@ -29,17 +31,19 @@ class TrackLength {
   HOST_DEVICE bool score_flight(float offset, float& distance, Sink& sink) const {
     const bool whole = distance < kPoints * spacing_;
     distance = smaller(distance, kPoints * spacing_);
-    const Vec3 velocity = photon_.direction * view_.grid.inverse_spacing;
+    const Vec3 stride = spacing_ * photon_.direction * view_.grid.inverse_spacing;
+    const float reach = distance / spacing_;
     std::uint32_t known_number = kOutside;
     VoxelType type{};
     float share = 0;
+    float place = offset;
+    // No early exit, which would split the warp for the rest of the event.
     VOXGRAY_KEEP_LOOP
-    for (int i = 0; i < kPoints; ++i) {
-      const float along = (static_cast<float>(i) + offset) * spacing_;
-      const Vec3 position = photon_.position + along * velocity;
-      if ((along >= distance) | !view_.grid.contains(position)) break;
+    for (int i = 0; i < kPoints; ++i, place += 1) {
+      const Vec3 position = photon_.position + place * stride;
+      if (!((place < reach) & view_.grid.contains(position))) continue;
       const std::uint32_t voxel = view_.grid.voxel_at(position);
-      const std::uint32_t number = view_.type_number(voxel);
+      const std::uint32_t number = view_.type_number(position, voxel);
       if (number != known_number) {
         known_number = number;
         type = view_.type(number);
@@ -53,7 +57,8 @@ class TrackLength {
   }
 
  private:
-  static constexpr int kPoints = 8;  // in one flight, at most
+  static constexpr int kPoints =
+      8;  // in a mean free path of an unscattered photon, and the most in one flight
 
   /// Of the photon's energy.
   [[nodiscard]] HOST_DEVICE float share_at_a_point(const VoxelType& type) const {

@@ -18,11 +18,25 @@ struct alignas(16) VoxelType {
   float range_coefficient;  // an electron of energy E stops within range_coefficient × E^1.5 mm
   std::uint16_t medium;
   std::uint8_t material;
-  bool has_shells;
+  std::uint8_t has_shells : 1;
+  std::uint8_t least_step_level : 1;
 };
 
 /// The type of the border around the grid.
 inline constexpr std::uint32_t kOutside = 0;
+
+/// The type of each block of 8³ voxels, or kOutside for a block of several types. It is small enough for the
+/// nearest cache, which the voxels that photons land in are not.
+struct BlockView {
+  static constexpr std::uint32_t kSide = 8;
+
+  const std::uint16_t* types;
+  std::uint32_t stride_y, stride_z;
+
+  [[nodiscard]] HOST_DEVICE std::uint32_t index(Vector3<std::uint32_t> cell) const {
+    return cell.x / kSide + cell.y / kSide * stride_y + cell.z / kSide * stride_z;
+  }
+};
 
 /// Upper bounds on the attenuation coefficient, per mm.
 struct alignas(8) Majorants {
@@ -67,6 +81,7 @@ enum class Estimator : std::uint32_t { kAnalogue, kSplitting, kTrackLength };
 struct TransportView {
   BorderedGrid grid;
   const std::uint16_t* voxels;
+  BlockView blocks;
   const VoxelType* types;
   MajorantView majorants;
   PhotonView photons;
@@ -81,9 +96,6 @@ struct TransportView {
 
   Estimator estimator;
   float max_splitting;
-  float splitting_per_mev;  // of a photon's weight times its energy
-
-  float scoring_points_per_mean_free_path;
   std::uint32_t first_kerma_type;  // from this type on, the track-length estimator scores the whole voxel
 
   [[nodiscard]] std::uint32_t tally_size() const {
@@ -91,7 +103,12 @@ struct TransportView {
   }
 
   [[nodiscard]] HOST_DEVICE std::uint32_t type_number(std::uint32_t voxel) const {
-    return read_past_cache(voxels[voxel]);
+    return read_only(voxels[voxel]);
+  }
+  /// For a position inside, and its voxel.
+  [[nodiscard]] HOST_DEVICE std::uint32_t type_number(Vec3 position, std::uint32_t voxel) const {
+    const std::uint32_t common = read_only(blocks.types[blocks.index(vector_cast<std::uint32_t>(position))]);
+    return common != kOutside ? common : type_number(voxel);
   }
   [[nodiscard]] HOST_DEVICE VoxelType type(std::uint32_t number) const { return read_only(types[number]); }
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from engine import Binned, Engine, Input, Run, Table
-from references import CASES, load_case
+from references import CASES, SIGMAS, load_case
 
-LIMIT = 0.5  # per cent of the maximum
+
 SETTINGS = ("electron_cutoff_MeV", "photon_cutoff_MeV", "step_scattering", "step_mass_g_cm2")
 LOWEST_CUTOFF = 0.001
 
@@ -64,8 +64,8 @@ def finer_settings(run: Run, factor: float) -> dict[str, float]:
     return {key: max(value, LOWEST_CUTOFF) if "cutoff" in key else value for key, value in finer.items()}
 
 
-def largest_moves(engine: Engine, trials: list[Trial], factor: float) -> Table:
-    """The finer run has no variance reduction, so that is tested too."""
+def largest_moves(engine: Engine, trials: list[Trial], factor: float, limit: float) -> Table:
+    """The limit is in per cent of the maximum. The finer run has no variance reduction, so that is tested too."""
 
     def row(trial: Trial) -> tuple[list[str], bool]:
         run = engine.run(trial.case, trial.histories)
@@ -73,12 +73,11 @@ def largest_moves(engine: Engine, trials: list[Trial], factor: float) -> Table:
         usual = Binned.of_run(run, trial.edges)
         finer = Binned.of_run(engine.run(finer_case, trial.histories, seed=2, reduction="off"), trial.edges)
         per_cent = 100 / finer.dose.max()
-        move = per_cent * (usual.dose - finer.dose)
+        move = per_cent * np.abs(usual.dose - finer.dose)
         noise = per_cent * np.hypot(usual.sigma, finer.sigma)
-        # Bins of air are far noisier than the rest, so the move that is surest to be real is given.
-        where = np.unravel_index(np.argmax(np.abs(move) - 3 * noise), move.shape)
-        depth = trial.edges[2][where[0] : where[0] + 2].mean()
-        return [trial.name, f"{move[where]:+.2f} ± {noise[where]:.2f}", f"{depth:g}"], abs(move[where]) <= LIMIT
+        # Small bins of air are far noisier than the rest, so they can only be tested beyond their noise.
+        moves = [move[noise < 0.1].max(initial=0), max((move - SIGMAS * noise).max(), 0)]
+        return [trial.name, *(f"{value:.2f}" for value in moves)], max(moves) <= limit
 
     title = f"Steps and cutoffs divided by {factor:g}"
-    return Table(title, ["Case", "Largest move, % of maximum", "At z, mm"], engine.map(row, trials))
+    return Table(title, ["Case", "Largest move in bins with under 0.1 % noise", "In any bin, beyond the noise"], engine.map(row, trials))

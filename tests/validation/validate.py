@@ -31,12 +31,12 @@ def full_tables(engine: Engine, arguments: argparse.Namespace) -> Iterator[Table
         if arguments.plot:
             references.plot(doses, arguments.plot)
     if "halving" in parts:
-        yield convergence.largest_moves(engine, convergence.reference_trials(scale), 2)
+        yield convergence.largest_moves(engine, convergence.reference_trials(scale), 2, 0.5)
     if "interfaces" in parts:
-        yield convergence.largest_moves(engine, convergence.interface_trials(scale), 8)
+        yield convergence.largest_moves(engine, convergence.interface_trials(scale), 8, references.WORST_LIMIT)
     if "fano" in parts:
         # Voxels in proportion to the range, and then of a size that patients have.
-        trials = [(0.1, 0.008, 1e7), (1, 0.25, 1e7), (10, 3, 1e7), (1, 2, 4e7)]
+        trials = [(0.1, 0.008, 3e7), (1, 0.25, 1e7), (10, 3, 5e6), (1, 2, 3e7)]
         yield fano.fano_test(engine, [fano.Trial(e, side, scale * n) for e, side, n in trials], excused_sigmas=0)
     if "kernels" in parts:
         if arguments.kernels:
