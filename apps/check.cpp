@@ -6,7 +6,6 @@
 #include "apps/describe.hpp"
 #include "core/errors.hpp"
 #include "io/ct/phantom_maps.hpp"
-#include "io/files.hpp"
 #include "io/output_folder.hpp"
 
 namespace voxgray {
@@ -15,18 +14,12 @@ namespace {
 namespace fs = std::filesystem;
 
 void publish_maps(const fs::path& folder, bool overwrite, const Problem& problem) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error)
-    throw InputError(fmt::format("{}: cannot make this folder: {}", folder.string(), error.message()));
   // They would pass for the maps of that run.
-  if (fs::exists(folder / kRunRecordName, error))
+  if (std::error_code ignored; fs::exists(folder / kRunRecordName, ignored))
     throw InputError(fmt::format("{} holds a run's result; choose another folder", folder.string()));
-  for (const std::string_view name : kPhantomMapNames) check_output_file(folder / name, overwrite);
-  const StagingFolder staging(folder);
-  write_phantom_maps(staging.path(), problem);
-  for (const std::string_view name : kPhantomMapNames) sync_file(staging.path() / name);
-  for (const std::string_view name : kPhantomMapNames) fs::rename(staging.path() / name, folder / name);
+  const std::size_t bytes = kPhantomMapNames.size() * sizeof(float) * problem.phantom.grid.voxel_count();
+  OutputFolder(folder, overwrite, bytes, {kPhantomMapNames.begin(), kPhantomMapNames.end()})
+      .publish([&](const fs::path& staging) { write_phantom_maps(staging, problem); });
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 #include <gdcmBitmap.h>
+#include <gdcmJPEG2000Codec.h>
+#include <gdcmJPEGLSCodec.h>
 #include <gdcmReader.h>
 #include <gdcmSequenceOfFragments.h>
 #include <gdcmSequenceOfItems.h>
@@ -53,6 +55,24 @@ const char* iconv_name(std::string_view character_set) {
       {"GBK", "GBK"},        {"GB18030", "GB18030"}};
   const auto found = names.find(character_set.substr(character_set.rfind(' ') + 1));
   return found == names.end() ? "UTF-8" : found->second;
+}
+
+/// GDCM's JPEG-LS and JPEG 2000 decoders overrun their buffers if the stream is not of the size that the
+/// elements state.
+bool stream_fits(const gdcm::Bitmap& bitmap) {
+  gdcm::JPEGLSCodec jpeg_ls;
+  gdcm::JPEG2000Codec jpeg_2000;
+  for (gdcm::ImageCodec* codec : std::array<gdcm::ImageCodec*, 2>{&jpeg_ls, &jpeg_2000}) {
+    gdcm::TransferSyntax syntax = bitmap.GetTransferSyntax();
+    if (!codec->CanDecode(syntax)) continue;
+    const gdcm::ByteValue* first = bitmap.GetDataElement().GetSequenceOfFragments()->GetFragment(0).GetByteValue();
+    if (first == nullptr) return false;
+    std::istringstream stream(std::string(first->GetPointer(), first->GetLength()));
+    return codec->GetHeaderInfo(stream, syntax) && codec->GetDimensions()[0] == bitmap.GetColumns() &&
+           codec->GetDimensions()[1] == bitmap.GetRows() &&
+           codec->GetPixelFormat().GetPixelSize() == bitmap.GetPixelFormat().GetPixelSize();
+  }
+  return true;
 }
 
 template <class Word>
@@ -242,7 +262,7 @@ std::vector<double> DicomElements::pixels() const {
     bitmap.SetDataElement(data);
     decoded.resize(size);
     const auto fragments = static_cast<double>(data.GetSequenceOfFragments()->GetNumberOfFragments());
-    if (!syntax.IsEncapsulated() || fragments < frames || !bitmap.GetBuffer(decoded.data()) ||
+    if (!syntax.IsEncapsulated() || fragments < frames || !stream_fits(bitmap) || !bitmap.GetBuffer(decoded.data()) ||
         bitmap.GetBufferLength() != size) {
       throw InputError(fmt::format(
           "{}: the compressed pixels are damaged, or in a form that GDCM cannot read", file_name()));

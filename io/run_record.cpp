@@ -220,7 +220,7 @@ std::string text_of(const Json& json) {
 }  // namespace
 
 std::string dose_unit(const Input& input) {
-  return input.source_particles ? "Gy" : kDoseUnit;
+  return input.source_particles ? "Gy" : "Gy per history";
 }
 
 std::string dose_quantity_text(const Input& input) {

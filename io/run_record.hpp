@@ -12,7 +12,6 @@ namespace voxgray {
 
 /// Rises only when a field of run.json goes or changes its meaning.
 inline constexpr int kRunRecordVersion = 1;
-inline constexpr const char* kDoseUnit = "Gy per history";
 inline constexpr const char* kUncertaintyUnit = "relative standard uncertainty";
 
 /// What run.json tells beside the input and the engine's result.

@@ -43,15 +43,15 @@ class TextReader {
     return next;
   }
 
-  /// The next line that is not blank, without the white space around it.
+  /// The next line that is not blank, without the white space around it, and with "?" for what is not ASCII.
   std::string line(std::string_view what) {
     std::string text;
     for (int next = letter(); next != '\n'; next = get()) {
       if (next < 0 || text.size() == kLongestLine)
         fail(fmt::format("the file is cut short or damaged at {}", what));
-      text += static_cast<char>(next);
+      text += next <= ' ' ? ' ' : (next < 0x7F ? static_cast<char>(next) : '?');
     }
-    return text.substr(0, text.find_last_not_of(" \t\r") + 1);
+    return text.substr(0, text.find_last_not_of(' ') + 1);
   }
 
   /// Number `index` of `count` that are called `what`.

@@ -2,6 +2,8 @@
 
 import itertools
 import shutil
+import subprocess
+import unittest
 from collections.abc import Iterator
 
 import numpy as np
@@ -135,6 +137,21 @@ class CtFolders(CtTest):
             data.compress(uid.RLELossless)
             data.save_as(path)
         self.assert_is_the_ct(ct_case())
+
+    @unittest.skipUnless(shutil.which("gdcmconv"), "gdcmconv, of libgdcm-tools, is not installed")
+    def test_jpeg_encodings(self) -> None:
+        numbers = NUMBERS.repeat(8, axis=0).repeat(8, axis=1)[:, :, :2]
+        for option in ("--jpeg", "--jpegls", "--j2k"):
+            paths = write_series(self.folder / "ct", numbers, [(-10, 20, 110), (-10, 20, 115)])
+            for path in paths:
+                subprocess.run(["gdcmconv", option, path, path], check=True)
+            np.testing.assert_allclose(self.maps(ct_case())[0], 1 + numbers / 1000, rtol=1e-5)
+            for path in paths:
+                data = pydicom.dcmread(path)
+                self.assertTrue(data.file_meta.TransferSyntaxUID.is_compressed)
+                data.Rows = 20
+                data.save_as(path)
+            self.refuses("compressed pixels are damaged", ct_case())
 
     def test_each_slice_has_its_own_rescale_and_spare_bits_are_masked(self) -> None:
         for k, path in enumerate(self.write_ct()):

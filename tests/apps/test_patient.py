@@ -87,7 +87,7 @@ class DoseUnits(CtTest):
         del case["phantom"]["shapes"]
         case["sources"] = [{"particle": "electron", "energy_MeV": 0.1, "position_mm": INSIDE} | each for each in sources]
         case["transport"] = {"electron_cutoff_MeV": 0.2}
-        return read_nrrd(self.simulate(case, "--overwrite") / "dose.nrrd")[1].sum() * 7.5e-6
+        return float(read_nrrd(self.simulate(case, "--overwrite") / "dose.nrrd")[1].sum()) * 7.5e-6
 
     def test_dose_times_a_cts_mass_is_the_deposited_energy(self) -> None:
         self.write_ct()
