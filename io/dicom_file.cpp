@@ -65,7 +65,8 @@ bool stream_fits(const gdcm::Bitmap& bitmap) {
   for (gdcm::ImageCodec* codec : std::array<gdcm::ImageCodec*, 2>{&jpeg_ls, &jpeg_2000}) {
     gdcm::TransferSyntax syntax = bitmap.GetTransferSyntax();
     if (!codec->CanDecode(syntax)) continue;
-    const gdcm::ByteValue* first = bitmap.GetDataElement().GetSequenceOfFragments()->GetFragment(0).GetByteValue();
+    const gdcm::ByteValue* first =
+        bitmap.GetDataElement().GetSequenceOfFragments()->GetFragment(0).GetByteValue();
     if (first == nullptr) return false;
     std::istringstream stream(std::string(first->GetPointer(), first->GetLength()));
     return codec->GetHeaderInfo(stream, syntax) && codec->GetDimensions()[0] == bitmap.GetColumns() &&
@@ -262,8 +263,8 @@ std::vector<double> DicomElements::pixels() const {
     bitmap.SetDataElement(data);
     decoded.resize(size);
     const auto fragments = static_cast<double>(data.GetSequenceOfFragments()->GetNumberOfFragments());
-    if (!syntax.IsEncapsulated() || fragments < frames || !stream_fits(bitmap) || !bitmap.GetBuffer(decoded.data()) ||
-        bitmap.GetBufferLength() != size) {
+    if (!syntax.IsEncapsulated() || fragments < frames || !stream_fits(bitmap) ||
+        !bitmap.GetBuffer(decoded.data()) || bitmap.GetBufferLength() != size) {
       throw InputError(fmt::format(
           "{}: the compressed pixels are damaged, or in a form that GDCM cannot read", file_name()));
     }

@@ -34,13 +34,17 @@ def record_of(folder: Path) -> Json:
 
 
 class CtTest(ProgramTest):
-    def write_ct(self, heights: object = range(100, 130, 5), name: str = "ct", **elements: object) -> list[Path]:
+    def write_ct(
+        self, heights: object = range(100, 130, 5), name: str = "ct", **elements: object
+    ) -> list[Path]:
         positions = [(*ORIGIN[:2], z) for z in np.array(heights)]
         return write_series(self.folder / name, NUMBERS, positions, **elements)  # type: ignore[arg-type]
 
     def maps(self, case: Json) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The densities, the centre of the first voxel and the spacing."""
-        self.checked = self.voxgray("check", self.write_input(case), "--backend", "cpu", "--maps", "maps", "--overwrite")
+        self.checked = self.voxgray(
+            "check", self.write_input(case), "--backend", "cpu", "--maps", "maps", "--overwrite"
+        )
         fields, density = read_nrrd(self.folder / "maps/density.nrrd")
         origin, steps = (
             np.array(fields[key].translate(str.maketrans("(,)", "   ")).split(), dtype=float)

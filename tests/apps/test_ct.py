@@ -36,7 +36,13 @@ class CtGeometry(CtTest):
         for number, (numbers, origin, steps) in enumerate(storages()):
             positions = [origin + k * steps[2] for k in range(numbers.shape[2])]
             lengths = np.linalg.norm(steps, axis=1)
-            write_series(self.folder / str(number), numbers, positions, lengths[:2], (steps / lengths[:, None])[:2].ravel())
+            write_series(
+                self.folder / str(number),
+                numbers,
+                positions,
+                lengths[:2],
+                (steps / lengths[:, None])[:2].ravel(),
+            )
             write_nifti(self.folder / "ct.nii", numbers, origin, steps)
             self.assert_is_the_ct(ct_case(number))
             self.assert_is_the_ct(ct_case("ct.nii"))
@@ -54,10 +60,17 @@ class CtGeometry(CtTest):
         for name in ("ct.nii.gz", "ct.nrrd", "ct.mha"):
             if name != "ct.nii.gz":
                 self.voxgray("convert", "ct.nii.gz", name)
-            self.assertEqual((self.simulate(ct_case(name), out="to-" + name) / "dose.nrrd").read_bytes(), dose)
+            self.assertEqual(
+                (self.simulate(ct_case(name), out="to-" + name) / "dose.nrrd").read_bytes(), dose
+            )
 
     def test_the_cts_own_spacing_copies_its_grid(self) -> None:
-        write_series(self.folder / "ct", np.zeros((512, 3, 2)), [(-249.7, 24, 110), (-249.7, 24, 113.27)], (0.9765625, 0.7))
+        write_series(
+            self.folder / "ct",
+            np.zeros((512, 3, 2)),
+            [(-249.7, 24, 110), (-249.7, 24, 113.27)],
+            (0.9765625, 0.7),
+        )
         for keys in ({}, {"spacing_mm": [0.9765625, 0.7, 3.27]}, {"spacing_mm": [0.97656, 0.7, 3.27]}):
             density, origin, spacing = self.maps(ct_case(**keys))
             np.testing.assert_array_equal(density, np.ones((512, 3, 2)))
@@ -91,7 +104,9 @@ class CtGeometry(CtTest):
         write_series(self.folder / "ct", numbers, positions, orientation=(1, 0, 0, 0, cos, -sin))
         density, origin, spacing = self.maps(ct_case(spacing_mm=[1, 1, 1]))
         spot = (density - 0.001) * (density > 0.002)
-        np.testing.assert_allclose(centre_of_mass(spot, origin, spacing), (-8, 20 + 45 * cos, 120 - 45 * sin), atol=0.1)
+        np.testing.assert_allclose(
+            centre_of_mass(spot, origin, spacing), (-8, 20 + 45 * cos, 120 - 45 * sin), atol=0.1
+        )
         self.assertAlmostEqual(spot.sum() / (2.999 * 2 * 3 * 6 * cos), 1, delta=0.005)
 
     def test_an_oblique_image_is_resampled(self) -> None:
@@ -99,7 +114,9 @@ class CtGeometry(CtTest):
         steps = SPACING[:, None] * np.array([[cos, 0, sin], [0, 1, 0], [-sin, 0, cos]])
         write_nifti(self.folder / "ct.nii", NUMBERS, ORIGIN, steps)
         expected = ORIGIN + centre_of_mass(DENSITY, np.zeros(3), np.ones(3)) @ steps
-        np.testing.assert_allclose(centre_of_mass(*self.maps(ct_case("ct.nii", spacing_mm=[1, 1, 1]))), expected, atol=0.05)
+        np.testing.assert_allclose(
+            centre_of_mass(*self.maps(ct_case("ct.nii", spacing_mm=[1, 1, 1]))), expected, atol=0.05
+        )
 
     def test_a_sheared_nifti_is_not_read_as_upright(self) -> None:
         steps = np.array([[2, 0, 0], [0, 2.8, -1], [0, 0, 5]])
@@ -113,14 +130,18 @@ class CtGeometry(CtTest):
         case = ct_case() | {"phantom": {"ct": "a.egsphant.gz", "media": {"M2": "water", "M11": "bone"}}}
         write_egsphant(self.folder / "a.egsphant.gz", names, edges, media, DENSITY)
         self.assert_is_the_ct(case)
-        np.testing.assert_array_equal(read_nrrd(self.folder / "maps/material.nrrd")[1], np.where(NUMBERS > 500, 2, 1))
+        np.testing.assert_array_equal(
+            read_nrrd(self.folder / "maps/material.nrrd")[1], np.where(NUMBERS > 500, 2, 1)
+        )
         self.refuses('there is none for "M2", "M11"', case | {"phantom": {"ct": "a.egsphant.gz"}})
 
         edges[2][[0, -1]] += (-10, 5)
         for name in ("a.egsphant.gz", "a.egsphant"):
             write_egsphant(self.folder / name, names, edges, media, DENSITY)
             case["phantom"]["ct"] = name
-            np.testing.assert_allclose(self.maps(case)[0], DENSITY.repeat([3, 1, 1, 1, 1, 2], axis=2), rtol=1e-5)
+            np.testing.assert_allclose(
+                self.maps(case)[0], DENSITY.repeat([3, 1, 1, 1, 1, 2], axis=2), rtol=1e-5
+            )
             whole = (self.folder / name).read_bytes()
             for size in (40, len(whole) // 5, len(whole) - 8):
                 (self.folder / name).write_bytes(whole[:size])
@@ -129,7 +150,11 @@ class CtGeometry(CtTest):
 
 class CtFolders(CtTest):
     def test_encodings(self) -> None:
-        for syntax in (uid.ImplicitVRLittleEndian, uid.ExplicitVRBigEndian, uid.DeflatedExplicitVRLittleEndian):
+        for syntax in (
+            uid.ImplicitVRLittleEndian,
+            uid.ExplicitVRBigEndian,
+            uid.DeflatedExplicitVRLittleEndian,
+        ):
             self.write_ct(syntax=syntax)
             self.assert_is_the_ct(ct_case())
         for path in self.write_ct():
@@ -183,13 +208,17 @@ class CtFolders(CtTest):
     def test_several_series_are_listed_and_can_be_chosen(self) -> None:
         self.write_ct(SeriesNumber=3, SeriesDescription="Bäuchlein", SpecificCharacterSet="ISO_IR 100")
         self.write_ct([0, 1], SeriesInstanceUID="1.9", SeriesNumber=4)
-        self.refuses('1.2.3.5: number 3, description "Bäuchlein", 6 slices of 7 x 5\n  1.9: number 4', ct_case())
+        self.refuses(
+            '1.2.3.5: number 3, description "Bäuchlein", 6 slices of 7 x 5\n  1.9: number 4', ct_case()
+        )
         self.refuses('0 CT series called "7"', ct_case(series=7))
         for series in ("1.2.3.5", 3, "Bäuchlein"):
             self.assert_is_the_ct(ct_case(series=series))
 
     def test_a_missing_slice_is_refused(self) -> None:
-        for elements, lost in itertools.product(({}, {"InstanceNumber": None, "SliceThickness": 10}), ([1], [2, 3], [1, 3], [4])):
+        for elements, lost in itertools.product(
+            ({}, {"InstanceNumber": None, "SliceThickness": 10}), ([1], [2, 3], [1, 3], [4])
+        ):
             paths = self.write_ct(**elements)  # type: ignore[arg-type]
             for index in lost if elements == {} or lost != [1, 3] else [3]:
                 paths[index].unlink()
@@ -246,12 +275,16 @@ class CtCalibration(CtTest):
         names, densities = zip(*expected.values(), strict=True)
         np.testing.assert_allclose(self.maps(case)[0][:, 0, 0], densities, rtol=1e-4)
         self.assertIn("30 voxels are above 2900 HU", self.checked.stderr)
-        self.assertRegex(self.checked.stdout, r"2\. schneider_lung: .* 14\.3 % of the volume, 7\.01 % of the mass")
+        self.assertRegex(
+            self.checked.stdout, r"2\. schneider_lung: .* 14\.3 % of the volume, 7\.01 % of the mass"
+        )
         np.testing.assert_array_equal(read_nrrd(self.folder / "maps/material.nrrd")[1][:, 0, 0], range(1, 8))
         record = record_of(self.simulate(case, "--maps"))
         self.assertEqual([each["name"] for each in record["phantom"]["materials"]], list(names))
         for name in ("density.nrrd", "material.nrrd"):
-            self.assertEqual((self.folder / "out" / name).read_bytes(), (self.folder / "maps" / name).read_bytes())
+            self.assertEqual(
+                (self.folder / "out" / name).read_bytes(), (self.folder / "maps" / name).read_bytes()
+            )
         for material in record["input"]["materials"].values():
             self.assertAlmostEqual(sum(material["mass_fractions"].values()), 1, delta=1e-12)
         self.refused("give --overwrite", "check", "in.json", "--maps", "maps")
@@ -260,7 +293,8 @@ class CtCalibration(CtTest):
         self.write_ct()
         for text in (
             "hu,density_g_cm3,material\n-1000,0.001,air\n-900,0.1,water\n2000,3,\n",
-            "\ufeffScanner 1; 120 kV;\r\n;;\r\nHU;Density (g/cm³);MATERIAL\r\n-1000;0,001;air\r\n\u2212900;0,100;water\r\n2000;3;\r\n;;",
+            "\ufeffScanner 1; 120 kV;\r\n;;\r\nHU;Density (g/cm³);MATERIAL\r\n"
+            "-1000;0,001;air\r\n\u2212900;0,100;water\r\n2000;3;\r\n;;",
             'Material,"CT number","Mass\ndensity"\r,2000,"3,0"\r# air\r air , -1000 ,1e-3\r"water",-900,.1',
             "hu\tdensity\n-1000\t0.001\n-900\t0.1\n+2000.0\t3\n",
         ):

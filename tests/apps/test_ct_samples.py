@@ -44,12 +44,20 @@ class CtSamples(CtTest):
         return self.folder / name
 
     def read(self, phantom: Json, size: tuple[int, ...], low: float, high: float, total: float) -> None:
-        source = {"type": "box", "particle": "electron", "energy_MeV": 0.1, "min_mm": [-900] * 3, "max_mm": [900] * 3}
+        source = {
+            "type": "box",
+            "particle": "electron",
+            "energy_MeV": 0.1,
+            "min_mm": [-900] * 3,
+            "max_mm": [900] * 3,
+        }
         case = {"phantom": phantom | {"spacing_mm": [5, 5, 5]}, "sources": [source], "histories": 1}
         found = record_of(self.simulate(case, "--overwrite"))["phantom"]
         ct = found["ct"]
         self.assertEqual(tuple(ct["size"]), size)
-        np.testing.assert_allclose([ct["minimum"], ct["maximum"], ct["mean"] * np.prod(size)], [low, high, total], rtol=1e-6)
+        np.testing.assert_allclose(
+            [ct["minimum"], ct["maximum"], ct["mean"] * np.prod(size)], [low, high, total], rtol=1e-6
+        )
         # What the grid covers beyond the CT is air.
         air = 0.00121e-3 * 125 * np.prod(found["size"])
         self.assertLess(-1e-4 * ct["mass_g"], found["mass_g"] - ct["mass_g"])
@@ -72,7 +80,7 @@ class CtSamples(CtTest):
     def test_dicom_and_nifti_give_the_same_dose(self) -> None:
         doses = []
         for name in ("pet_ct/ct_dicom/series.tar.xz", "pet_ct/ct_nifti/image.nii.gz"):
-            case = ct_case() | {"phantom": {"ct": str(self.unpacked(name))}}
+            case: Json = ct_case() | {"phantom": {"ct": str(self.unpacked(name))}}
             case["sources"][0] |= {"energy_MeV": 10, "position_mm": [60, 10, -780]}
             out = self.simulate(case, "--overwrite")
             doses.append((read_nrrd(out / "dose.nrrd")[1], record_of(out)["phantom"]["origin_mm"]))

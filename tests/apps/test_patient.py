@@ -38,16 +38,26 @@ class Overrides(CtTest):
         self.assertIn('"Couch" is of type SUPPORT, and is cleared', self.checked.stderr)
 
     def test_overrides_apply_in_order_and_mix_on_the_edge(self) -> None:
-        overrides = [{"structure": "Body", "density_g_cm3": 1}, {"structure": "Screw", "material": "titanium"}]
+        overrides = [
+            {"structure": "Body", "density_g_cm3": 1},
+            {"structure": "Screw", "material": "titanium"},
+        ]
         expected = DENSITY.copy()
         expected[1:5, :3], expected[5, :3] = 1, 0.25 + 0.75 * DENSITY[5, :3]
         expected[2, 1, 1:3], expected[3, 1, 1:3] = 4.54, 2.77
-        np.testing.assert_allclose(self.maps(self.with_structures(overrides=overrides))[0], expected, rtol=0.004)
+        np.testing.assert_allclose(
+            self.maps(self.with_structures(overrides=overrides))[0], expected, rtol=0.004
+        )
         np.testing.assert_array_equal(read_nrrd(self.folder / "maps/material.nrrd")[1] == 2, expected > 2.7)
 
     def test_a_mask_overrides_a_painted_phantom(self) -> None:
         write_nifti(self.folder / "mask.nii", np.where(NUMBERS > 0, 2, 1), ORIGIN, np.diag(SPACING))
-        phantom = {"size": NUMBERS.shape, "spacing_mm": list(SPACING), "origin_mm": list(ORIGIN), "material": "water"}
+        phantom = {
+            "size": NUMBERS.shape,
+            "spacing_mm": list(SPACING),
+            "origin_mm": list(ORIGIN),
+            "material": "water",
+        }
         structures = {
             "masks": [{"name": "a", "image": "mask.nii", "label": 2}],
             "overrides": [{"structure": "a", "material": "lung"}],
@@ -66,7 +76,10 @@ class Overrides(CtTest):
         (self.folder / "table.csv").write_text("hu,density\n-1024,0.001\n0,1\n3000,2.9\n")
         case = self.with_structures(
             clear_outside={"body": "Body", "keep": ["Couch"]},
-            overrides=[{"structure": "Screw", "material": "titanium"}, {"structure": "Couch", "density_g_cm3": 0.3}],
+            overrides=[
+                {"structure": "Screw", "material": "titanium"},
+                {"structure": "Couch", "density_g_cm3": 0.3},
+            ],
         )
         crop = {"min_mm": [-10, 0, 0], "max_mm": [9, 99, 121]}
         case["phantom"] |= {"calibration": "table.csv", "spacing_mm": [3, 4, 7], "crop": crop}
@@ -83,9 +96,11 @@ class Overrides(CtTest):
 class DoseUnits(CtTest):
     def joules(self, *sources: Json, histories: int = 100) -> float:
         """What a block of water takes from 100 keV electrons that start inside it, and so stay."""
-        case = small_case() | {"histories": histories}
+        case: Json = small_case() | {"histories": histories}
         del case["phantom"]["shapes"]
-        case["sources"] = [{"particle": "electron", "energy_MeV": 0.1, "position_mm": INSIDE} | each for each in sources]
+        case["sources"] = [
+            {"particle": "electron", "energy_MeV": 0.1, "position_mm": INSIDE} | each for each in sources
+        ]
         case["transport"] = {"electron_cutoff_MeV": 0.2}
         return float(read_nrrd(self.simulate(case, "--overwrite") / "dose.nrrd")[1].sum()) * 7.5e-6
 
@@ -93,7 +108,9 @@ class DoseUnits(CtTest):
         self.write_ct()
         out = self.simulate(ct_case())
         joules = (read_nrrd(out / "dose.nrrd")[1] * DENSITY).sum() * 30e-6
-        self.assertAlmostEqual(joules / JOULES_PER_MEV / record_of(out)["energy_MeV"]["deposited"], 1, delta=1e-5)
+        self.assertAlmostEqual(
+            joules / JOULES_PER_MEV / record_of(out)["energy_MeV"]["deposited"], 1, delta=1e-5
+        )
 
     def test_each_unit_against_its_closed_form(self) -> None:
         point, beam = {"type": "point"}, {"type": "beam", "direction": [0, 0, 1], "field_mm": [2, 3]}
@@ -115,7 +132,9 @@ class DoseUnits(CtTest):
         strong = {"type": "point", "strength": {"particles": 3e9}}
         weak = {"type": "point", "energy_MeV": 0.02, "strength": {"particles": 1e9}}
         standard_error = 4e9 * 0.08 * math.sqrt(0.75 * 0.25 / 20_000)
-        self.assertAlmostEqual(self.joules(strong, weak, histories=20_000) / JOULES_PER_MEV, 3.2e8, delta=4 * standard_error)
+        self.assertAlmostEqual(
+            self.joules(strong, weak, histories=20_000) / JOULES_PER_MEV, 3.2e8, delta=4 * standard_error
+        )
 
     def test_unclear_strengths_are_refused(self) -> None:
         case = small_case()
