@@ -149,9 +149,10 @@ Series choose_series(const fs::path& folder, const std::vector<Header>& headers,
                         series.size(), first.slice.size[0], first.slice.size[1]);
   }
   if (matches.size() == 1) return matches.front();
-  throw InputError(fmt::format(
-      "{}: the folder holds {} CT series{}; set phantom.series to the UID, number or description of one:{}",
-      folder.string(), matches.size(), wanted ? fmt::format(" called {:?}", *wanted) : "", list));
+  throw InputError(
+      fmt::format("{}: the folder holds {} CT series{}; choose one by its UID, number or description "
+                  "(phantom.series, or --series of convert):{}",
+                  folder.string(), matches.size(), wanted ? fmt::format(" called {:?}", *wanted) : "", list));
 }
 
 /// Returns the number of padding pixels that would otherwise have been tissue.
