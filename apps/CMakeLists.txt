@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 
 add_executable(voxgray
+  bench.cpp
   check.cpp
   compare.cpp
   compare_gamma.cpp

@@ -63,6 +63,14 @@ struct DvhArguments {
 int compare_command(const CompareArguments& arguments);
 int convert_command(const ConvertArguments& arguments);
 int dvh_command(const DvhArguments& arguments);
+struct BenchArguments {
+  SimulationFlags flags;
+  double seconds = 2;
+  std::optional<std::string> json;
+  bool overwrite = false;
+};
+
+int bench_command(const BenchArguments& arguments);
 int check_command(const CheckArguments& arguments);
 int run_command(const RunArguments& arguments);
 

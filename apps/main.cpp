@@ -34,15 +34,19 @@ void reserve_flag(CLI::App& command, const std::string& flag) {
   command.add_option(flag, refuse)->expected(0, 1)->group("");
 }
 
-void add_simulation_options(CLI::App& command, std::string& input, SimulationFlags& flags) {
-  command.add_option("INPUT", input, "The JSON input file")->required()->type_name("FILE");
+void add_device_options(CLI::App& command, SimulationFlags& flags) {
   command.add_option("--backend", flags.backend, "Where to run; auto takes a GPU if there is one")
       ->type_name("auto|cuda|cpu");
+  add_text_option(command, "--threads", flags.threads, "N",
+                  "Threads of the CPU back end (default: all cores)");
+}
+
+void add_simulation_options(CLI::App& command, std::string& input, SimulationFlags& flags) {
+  command.add_option("INPUT", input, "The JSON input file")->required()->type_name("FILE");
+  add_device_options(command, flags);
   add_text_option(command, "--histories", flags.histories, "N",
                   "In place of the input's histories; 1e8 is allowed");
   add_text_option(command, "--seed", flags.seed, "N", "In place of the input's seed");
-  add_text_option(command, "--threads", flags.threads, "N",
-                  "Threads of the CPU back end (default: all cores)");
   command.add_option("--variance-reduction", flags.variance_reduction, "off gives analogue transport")
       ->type_name("auto|off");
 }
@@ -160,6 +164,17 @@ void add_dvh(CLI::App& app, DvhArguments& arguments, int& status) {
   command.callback([&] { status = dvh_command(arguments); });
 }
 
+void add_bench(CLI::App& app, BenchArguments& arguments, int& status) {
+  CLI::App& command = *app.add_subcommand("bench", "Time the four standard cases on this machine");
+  add_device_options(command, arguments.flags);
+  command.add_option("--seconds", arguments.seconds, "Of transport for each line, 0.01 to 3600 (default: 2)")
+      ->type_name("S");
+  add_text_option(command, "--json", arguments.json, "FILE",
+                  "Write the figures for scripts; - is the standard output");
+  command.add_flag("--overwrite", arguments.overwrite, "Replace that file");
+  command.callback([&] { status = bench_command(arguments); });
+}
+
 void check_command_name(const CLI::App& app, std::string_view name) {
   if (name.starts_with('-')) return;
   std::vector<std::string_view> names;
@@ -191,6 +206,8 @@ int dispatch(int argc, char** argv) {
   add_convert(app, convert, status);
   DvhArguments dvh;
   add_dvh(app, dvh, status);
+  BenchArguments bench;
+  add_bench(app, bench, status);
 
   if (argc > 1) check_command_name(app, argv[1]);
   try {

@@ -111,7 +111,8 @@ std::vector<std::string> write_results(const OutputFolder& folder, const RunArgu
                            result.uncertainty,
                            dose_unit(input),
                            input.dicom.value_or(DicomContext{}),
-                           parse_dicom_bits(arguments.dicom_bits)};
+                           parse_dicom_bits(arguments.dicom_bits),
+                           std::string(dose_quantity_text(input))};
   std::vector<std::string> names = result_names();
   folder.publish([&](const fs::path& staging) {
     for (const std::string& format : outcome.details.formats) write_run_volumes(staging, format, volumes);

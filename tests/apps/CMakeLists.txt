@@ -3,6 +3,7 @@ set(VOXGRAY_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "Python with numpy, niba
 
 # A test for each class, so that ctest shows a class that was skipped as skipped.
 foreach(class
+    test_bench.Bench
     test_command_line.CommandLine
     test_compare.Compare
     test_compare.SampleFiles

@@ -35,7 +35,7 @@ class Engine:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             (folder / "input.json").write_text(json.dumps(case | {"histories": int(histories), "seed": seed}))
-            options = ["--backend", self.backend, "--variance-reduction", reduction, "--quiet"]
+            options = ["--backend", self.backend, "--variance-reduction", reduction, "--quiet", "--no-report"]
             subprocess.run([self.program, "run", folder / "input.json", "-o", folder / "out", *options], check=True)
             shape = case["phantom"]["size"][::-1]
             dose, relative = (read_raw_nrrd(folder / "out" / f"{n}.nrrd", shape) for n in ("dose", "uncertainty"))
