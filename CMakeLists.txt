@@ -7,18 +7,13 @@ option(VOXGRAY_WERROR "Treat compiler warnings as errors" OFF)
 option(BUILD_TESTING "Build the tests" ON)
 
 include(cmake/Toolchain.cmake)
+include(cmake/Embed.cmake)
 
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
 foreach(folder core geometry physics tally engine analysis io apps)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
-
-foreach(part ct rt structures report)
-  include(io/${part}/sources.cmake OPTIONAL)
+  add_subdirectory(${folder})
 endforeach()
 
 if(BUILD_TESTING)

@@ -4,6 +4,7 @@ add_library(voxgray_analysis
   difference_noise.cpp
   dose_map.cpp
   dose_summary.cpp
+  dvh.cpp
   gamma.cpp
   gamma_cell.cpp
   gamma_search.cpp)

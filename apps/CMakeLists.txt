@@ -5,11 +5,14 @@ add_executable(voxgray
   check.cpp
   compare.cpp
   compare_gamma.cpp
+  compare_report.cpp
   convert.cpp
   describe.cpp
+  dvh.cpp
   interrupt.cpp
   main.cpp
   options.cpp
+  outcome.cpp
   progress_bar.cpp
   run.cpp)
 target_link_libraries(voxgray PRIVATE voxgray_io CLI11::CLI11)

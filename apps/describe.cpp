@@ -91,6 +91,11 @@ std::string geometry_text(const PointEmitter& point) {
   return fmt::format("isotropic from {} mm", point_text(point.position));
 }
 
+std::string geometry_text(const VoxelEmitter& image) {
+  const Index3 size = image.grid.size;
+  return fmt::format("isotropic in an image of {} x {} x {} voxels", size.x, size.y, size.z);
+}
+
 std::string energy_text(const Spectrum& spectrum) {
   const auto& [edges, weights] = spectrum;
   if (edges.front() == edges.back()) return fmt::format("{:g} MeV", edges.front());

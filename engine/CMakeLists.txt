@@ -8,7 +8,10 @@ add_library(
   model.cpp
   settings.cpp
   simulation.cpp
+  sources/alias_table.cpp
+  sources/emissions.cpp
   sources/source_tables.cpp
+  sources/voxel_emitter.cpp
   voxel_map.cpp
   zones.cpp)
 target_link_libraries(voxgray_engine PUBLIC voxgray_physics voxgray_tally PRIVATE fmt::fmt)

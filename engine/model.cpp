@@ -3,15 +3,20 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/sources/emissions.hpp"
+
 namespace voxgray {
 namespace {
 
 /// A narrow beam would keep its pencil shape through a whole step of air or lung. So a source's charged
 /// particles begin with a step about as thick as the lightest voxel, and lengthen it until it is the usual
-/// one.
+/// one. Decays that fill a volume have no shape to lose.
 int count_step_levels(const Problem& problem, const TransportSettings& settings) {
-  const auto is_photon = [](const Source& source) { return source.particle == ParticleKind::kPhoton; };
-  if (std::ranges::all_of(problem.sources, is_photon)) return 1;
+  const auto is_charged = [](const Source& source) {
+    return source.nuclide ? std::holds_alternative<PointEmitter>(source.shape)
+                          : source.particle != ParticleKind::kPhoton;
+  };
+  if (std::ranges::none_of(problem.sources, is_charged)) return 1;
   constexpr double kShortest = 1e-3;  // g/cm², about ten elastic collisions
   const double lightest = std::ranges::min(problem.phantom.fills, {}, &Fill::density).density;
   const double first = std::max(lightest * kCmPerMm * problem.phantom.grid.finest_spacing(), kShortest);
@@ -21,7 +26,7 @@ int count_step_levels(const Problem& problem, const TransportSettings& settings)
 }  // namespace
 
 Model::Model(const Problem& problem, const TransportSettings& settings)
-    : Model(problem, settings, max_history_energy(problem.sources), count_step_levels(problem, settings)) {}
+    : Model(problem, settings, max_particle_energy(problem.sources), count_step_levels(problem, settings)) {}
 
 Model::Model(const Problem& problem, const TransportSettings& settings, double max_energy, int step_levels)
     : map_(map_voxels(problem, settings)),
@@ -37,7 +42,7 @@ Model::Model(const Problem& problem, const TransportSettings& settings, double m
     const Medium& medium = map_.media[type.medium];
     const double mass_per_mm = type.density * kCmPerMm;
     const double range =
-        charged_.range_coefficient(type.medium, std::min(settings.electron_cutoff, max_energy));
+        charged_.range_coefficient(type.medium, std::min(settings.rejection_energy, max_energy));
     types_.push_back(
         {static_cast<float>(mass_per_mm), static_cast<float>(medium.threshold),
          static_cast<float>(range / mass_per_mm), static_cast<std::uint16_t>(type.medium),
@@ -48,9 +53,9 @@ Model::Model(const Problem& problem, const TransportSettings& settings, double m
   constants_.grid = BorderedGrid::around(problem.phantom.grid);
   // Estimators and stopping-power ratios can make a history score more than it brought.
   const bool bounded = settings.analogue() && problem.dose_quantity == DoseQuantity::kToMedium;
-  constants_.scale = EnergyScale::for_histories_up_to(max_energy * (bounded ? 1 : 16));
+  constants_.scale = EnergyScale::for_histories_up_to(max_history_energy(problem.sources) * (bounded ? 1 : 16));
   constants_.key = problem.seed;
-  constants_.rejection_energy = static_cast<float>(settings.electron_cutoff);
+  constants_.rejection_energy = static_cast<float>(settings.rejection_energy);
   constants_.first_step_level = step_levels - 1;
   if (settings.photon_splitting > 1) constants_.estimator = Estimator::kSplitting;
   if (settings.track_length_estimator) constants_.estimator = Estimator::kTrackLength;

@@ -11,6 +11,7 @@
 #include "geometry/phantom.hpp"
 #include "geometry/structure.hpp"
 #include "physics/material.hpp"
+#include "physics/nuclide.hpp"
 
 namespace voxgray {
 
@@ -40,11 +41,19 @@ struct PointEmitter {
   Vec3d position;
 };
 
+/// Isotropic, and uniform within each voxel of a grid of its own. Only what lies inside the phantom emits.
+struct VoxelEmitter {
+  Grid grid;
+  std::vector<float> weights;  // relative; finite, and none negative
+};
+
 struct Source {
   ParticleKind particle = ParticleKind::kPhoton;
   Spectrum spectrum;
-  std::variant<Beam, BoxEmitter, PointEmitter> shape;
+  std::variant<Beam, BoxEmitter, PointEmitter, VoxelEmitter> shape;
   double weight = 1;  // relative share of the histories
+  /// Stands for the particle and its spectrum; a history is then one decay. Not for a beam.
+  std::optional<Nuclide> nuclide = std::nullopt;
 };
 
 enum class DensityEffect : std::uint8_t {

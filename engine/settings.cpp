@@ -7,6 +7,7 @@
 #include <cstddef>
 
 #include "core/errors.hpp"
+#include "engine/sources/emissions.hpp"
 #include "engine/sources/source_tables.hpp"
 #include "physics/charged_tables.hpp"
 
@@ -27,15 +28,38 @@ double energy_within_range(double mass) {
   return kMinEnergy;
 }
 
+struct TypicalEnergies {
+  std::optional<double> photons, charged;
+};
+
+/// The mean energy of a source's particles. A decay's many soft particles say little about its dose, so there
+/// the mean is weighted by energy, and photons count only if they carry a hundredth of it.
+TypicalEnergies typical_energies(const Source& source) {
+  struct Sums {
+    double weight = 0, moment = 0;
+  } photons, charged;
+  for (const Emission& emission : emissions_of(source)) {
+    Sums& sums = emission.particle == ParticleKind::kPhoton ? photons : charged;
+    const double weight = emission.yield * (source.nuclide ? emission.mean_energy() : 1);
+    sums.weight += weight;
+    sums.moment += weight * emission.mean_energy();
+  }
+  TypicalEnergies energies;
+  if (photons.weight > 0.01 * charged.weight) energies.photons = photons.moment / photons.weight;
+  if (charged.weight > 0) energies.charged = charged.moment / charged.weight;
+  return energies;
+}
+
 void check_sources_reach(const Problem& problem) {
   for (std::size_t i = 0; i < problem.sources.size(); ++i) {
     if (reaches_grid(problem.sources[i], problem.phantom.grid)) continue;
+    const bool is_image = std::holds_alternative<VoxelEmitter>(problem.sources[i].shape);
     const Vec3d low = problem.phantom.grid.min_corner();
     const Vec3d high = problem.phantom.grid.max_corner();
     throw InputError(fmt::format(
-        "sources[{}]: the source never reaches the phantom: none of a million trial particles enters the box "
-        "from ({:g}, {:g}, {:g}) to ({:g}, {:g}, {:g}) mm; check its position and direction",
-        i, low.x, low.y, low.z, high.x, high.y, high.z));
+        "sources[{}]: the source never reaches the phantom: {} the box from ({:g}, {:g}, {:g}) to "
+        "({:g}, {:g}, {:g}) mm; check its position{}",
+        i, is_image ? "none of its activity lies in" : "none of a million trial particles enters", low.x, low.y, low.z, high.x, high.y, high.z, is_image ? "" : " and direction"));
   }
 }
 
@@ -44,18 +68,19 @@ void check_sources_reach(const Problem& problem) {
 TransportSettings resolve_settings(const Problem& problem, VarianceReduction variance_reduction) {
   check_sources_reach(problem);
   const double voxel_of_water = kCmPerMm * problem.phantom.grid.finest_spacing();  // g/cm²
-  const double max_energy = max_history_energy(problem.sources);
+  const double max_energy = max_particle_energy(problem.sources);
+  const double voxel_cutoff = energy_within_range(0.23 * voxel_of_water);
   bool photons_only = true;
-  double electron_cutoff = energy_within_range(0.23 * voxel_of_water);
+  double electron_cutoff = voxel_cutoff;
   double photon_cutoff = max_energy < 1 ? kMinEnergy : 0.01;
   for (const Source& source : problem.sources) {
-    if (source.particle == ParticleKind::kPhoton) {
-      if (mean_energy(source.spectrum) < 0.5) photon_cutoff = kMinEnergy;
-    } else {
-      photons_only = false;
-      electron_cutoff = std::clamp(mean_energy(source.spectrum) / 20, kMinEnergy, electron_cutoff);
-    }
+    const auto [photons, charged] = typical_energies(source);
+    if (photons && *photons < 0.5) photon_cutoff = kMinEnergy;
+    if (charged) electron_cutoff = std::clamp(*charged / 20, kMinEnergy, electron_cutoff);
+    photons_only &= !charged;
   }
+  const bool decays_only =
+      std::ranges::all_of(problem.sources, [](const Source& source) { return source.nuclide.has_value(); });
 
   const TransportOptions& options = problem.transport;
   TransportSettings settings;
@@ -63,6 +88,8 @@ TransportSettings resolve_settings(const Problem& problem, VarianceReduction var
   const double finest_cutoff = std::min(settings.electron_cutoff, 0.005);
   settings.interface_electron_cutoff = std::max(settings.electron_cutoff / 4, finest_cutoff);
   settings.gas_electron_cutoff = std::max(settings.electron_cutoff / 20, finest_cutoff);
+  settings.rejection_energy =
+      decays_only && !options.electron_cutoff ? voxel_cutoff : settings.electron_cutoff;
   settings.photon_cutoff = options.photon_cutoff.value_or(photon_cutoff);
   settings.step_scattering = options.step_scattering.value_or(photons_only ? 0.3 : 0.15);
   settings.step_mass = options.step_mass.value_or(std::clamp(1.25 * voxel_of_water, 1e-5, 0.25));

@@ -16,6 +16,7 @@ struct TransportSettings {
   double electron_cutoff = 0;            // in the bulk
   double interface_electron_cutoff = 0;  // beside another composition, or the surface
   double gas_electron_cutoff = 0;        // in and beside voxels that a cut-off electron could cross
+  double rejection_energy = 0;           // electrons below it that cannot leave their voxel end there
   double photon_cutoff = 0;
   double step_scattering = 0;
   double step_mass = 0;

@@ -5,7 +5,7 @@
 #include <map>
 #include <tuple>
 
-#include "engine/sources/source_tables.hpp"
+#include "engine/sources/emissions.hpp"
 #include "engine/zones.hpp"
 #include "geometry/voxel_walk.hpp"
 
@@ -62,7 +62,7 @@ VoxelMap map_voxels(const Problem& problem, const TransportSettings& settings) {
   std::vector<double> kerma_densities;  // for each material, the least at which its electrons stay
   kerma_densities.reserve(problem.materials.size());
   for (const Material& material : problem.materials) {
-    kerma_densities.push_back(collision_range(material, max_history_energy(problem.sources)) /
+    kerma_densities.push_back(collision_range(material, max_particle_energy(problem.sources)) /
                               (kKermaRangeInVoxels * kCmPerMm * phantom.grid.finest_spacing()));
   }
 

@@ -1,2 +1,10 @@
-add_library(voxgray_geometry calibration.cpp lattice.cpp matter.cpp resample.cpp shapes.cpp)
+add_library(voxgray_geometry
+  calibration.cpp
+  contour_voxels.cpp
+  contours.cpp
+  lattice.cpp
+  mask.cpp
+  matter.cpp
+  resample.cpp
+  shapes.cpp)
 target_link_libraries(voxgray_geometry PUBLIC voxgray_core)

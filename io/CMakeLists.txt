@@ -1,9 +1,22 @@
 find_package(nlohmann_json 3.11 REQUIRED)
-find_package(ITK 5.2 REQUIRED COMPONENTS ITKCommon ITKIOImageBase ITKIONRRD ITKIONIFTI ITKIOMeta ITKZLIB)
+find_package(ITK 5.2 REQUIRED COMPONENTS ITKCommon ITKIOImageBase ITKIONRRD ITKIONIFTI ITKIOMeta ITKGDCM ITKZLIB)
 
 add_library(voxgray_io
   benchmarks.cpp
   comparison_record.cpp
+  ct/calibration_table.cpp
+  ct/ct_image.cpp
+  ct/dicom_series.cpp
+  ct/egsphant.cpp
+  ct/input_calibration.cpp
+  ct/input_ct.cpp
+  ct/input_structures.cpp
+  ct/phantom_maps.cpp
+  ct/scan.cpp
+  ct/schneider.cpp
+  ct/slice_stack.cpp
+  dicom_file.cpp
+  dicom_framing.cpp
   dose_file.cpp
   egs_dose.cpp
   files.cpp
@@ -11,10 +24,25 @@ add_library(voxgray_io
   input.cpp
   input_materials.cpp
   input_phantom.cpp
+  input_record.cpp
   input_sources.cpp
   json_node.cpp
   output_folder.cpp
+  report/backdrop.cpp
+  report/layer.cpp
+  report/page.cpp
+  report/report.cpp
+  report/slices.cpp
+  rt/conversion.cpp
+  rt/dicom_writer.cpp
+  rt/rtdose_reader.cpp
+  rt/rtdose_writer.cpp
+  rt/run_volumes.cpp
   run_record.cpp
+  structures/dvh_tables.cpp
+  structures/mask_file.cpp
+  structures/structure_set.cpp
+  structures/structured_dose.cpp
   suggestion.cpp)
 target_include_directories(voxgray_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_compile_definitions(voxgray_io PUBLIC VOXGRAY_VERSION="${PROJECT_VERSION}")
@@ -26,3 +54,9 @@ foreach(name photon-6mv electron-20mev photon-60kev photon-6mv-implant)
   string(MAKE_C_IDENTIFIER benchmark_${name} function)
   voxgray_embed(voxgray_io ${function} ${PROJECT_SOURCE_DIR}/data/benchmarks/${name}.json)
 endforeach()
+
+set(web ${CMAKE_CURRENT_SOURCE_DIR}/report/web)
+voxgray_embed(voxgray_io report_markup ${web}/report.html)
+voxgray_embed(voxgray_io report_style ${web}/report.css)
+voxgray_embed(voxgray_io report_script
+  ${web}/data.js ${web}/elements.js ${web}/planes.js ${web}/charts.js ${web}/report.js)

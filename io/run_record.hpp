@@ -6,7 +6,7 @@
 
 #include "analysis/dose_summary.hpp"
 #include "engine/simulation.hpp"
-#include "io/input.hpp"
+#include "io/input_record.hpp"
 
 namespace voxgray {
 
@@ -22,16 +22,6 @@ struct RunDetails {
   double setup_seconds = 0;   // reading the input, and the engine's own set-up
   double output_seconds = 0;  // the engine's readout, and writing the volumes
 };
-
-/// "Gy" if the sources have strengths, else "Gy per history".
-std::string dose_unit(const Input& input);
-
-/// "dose to medium" or "dose to water".
-std::string dose_quantity_text(const Input& input);
-
-/// An input that gives the same problem without the built-in library or the command line's overrides.
-/// Its paths are absolute.
-std::string resolved_input_text(const Input& input);
 
 /// The run.json of docs/commands.md.
 std::string run_record_text(const Input& input, const RunResult& result, const RunDetails& details);

@@ -19,6 +19,7 @@ inline constexpr double kMeVPerEv = 1e-6;
 class TableReader {
  public:
   explicit TableReader(TableSection section);
+  explicit TableReader(std::string_view bytes) : rest_(bytes) {}
 
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
 
@@ -28,8 +29,6 @@ class TableReader {
   void skip(int count);
 
  private:
-  explicit TableReader(std::string_view bytes) : rest_(bytes) {}
-
   std::string_view rest_;
 };
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <numeric>
+
+#include "engine/sources/emissions.hpp"
+#include "engine/sources/voxel_emitter.hpp"
 
 namespace voxgray {
 namespace {
@@ -57,60 +59,73 @@ Emitter make_emitter(const PointEmitter& point, const Grid& grid) {
   return make_emitter(BoxEmitter{point.position, point.position}, grid);
 }
 
-/// Vose's (1991) construction. The probabilities need not be normalised.
-void fill_alias_table(std::vector<double> probabilities, std::span<SourceBin> bins) {
-  const double mean =
-      std::reduce(probabilities.begin(), probabilities.end()) / static_cast<double>(bins.size());
-  std::vector<std::uint32_t> under;
-  std::vector<std::uint32_t> over;
-  for (std::uint32_t i = 0; i < bins.size(); ++i) {
-    probabilities[i] /= mean;
-    bins[i].keep = UINT32_MAX;
-    bins[i].alias = i;
-    (probabilities[i] < 1 ? under : over).push_back(i);
-  }
-  while (!under.empty() && !over.empty()) {
-    const std::uint32_t small = under.back();
-    const std::uint32_t large = over.back();
-    under.pop_back();
-    bins[small].keep = static_cast<std::uint32_t>(std::ldexp(std::max(probabilities[small], 0.0), 32));
-    bins[small].alias = large;
-    probabilities[large] -= 1 - probabilities[small];
-    if (probabilities[large] < 1) {
-      over.pop_back();
-      under.push_back(large);
-    }
-  }
+Emitter make_emitter(const VoxelEmitter& image, const Grid& grid) {
+  const Vec3d corner = image.grid.min_corner();
+  Emitter emitter = make_emitter(BoxEmitter{corner, corner + image.grid.spacing}, grid);
+  emitter.shape = Emitter::Shape::kVoxels;
+  emitter.second = vector_cast<float>(grid.size);
+  emitter.row = static_cast<std::uint32_t>(image.grid.size.x);
+  emitter.rows = static_cast<std::uint32_t>(image.grid.size.y);
+  return emitter;
 }
 
-double total_weight(const Spectrum& spectrum) {
-  return std::reduce(spectrum.weights.begin(), spectrum.weights.end());
-}
+/// The bins of one draw, before they get their alias table.
+struct Lottery {
+  std::vector<SourceBin> bins;
+  std::vector<double> probabilities;
+
+  void add(std::span<const Emission> group, double weight, std::size_t emitter) {
+    const auto add_bin = [&](const Emission& emission, bool emits) {
+      bins.push_back({static_cast<float>(emission.low), static_cast<float>(emission.high - emission.low), {},
+                      static_cast<std::uint16_t>(emitter), emission.particle, emits});
+      probabilities.push_back(weight * emission.yield);
+    };
+    Emission nothing{.yield = 1};
+    for (const Emission& emission : group) {
+      add_bin(emission, true);
+      nothing.yield -= emission.yield;
+    }
+    if (nothing.yield > 1e-10) add_bin(nothing, false);
+  }
+
+  TableRange append_to(std::vector<SourceBin>& table) {
+    const std::vector<AliasColumn> columns = make_alias_table(probabilities);
+    const auto first = static_cast<std::uint32_t>(table.size());
+    for (std::size_t i = 0; i < bins.size(); ++i) {
+      bins[i].column = {columns[i].keep, first + columns[i].alias};
+      table.push_back(bins[i]);
+    }
+    return {first, static_cast<std::uint32_t>(bins.size())};
+  }
+};
 
 }  // namespace
 
 SourceTables::SourceTables(std::span<const Source> sources, const Grid& grid) {
-  std::vector<double> probabilities;
+  Lottery first_draw;
   for (const Source& source : sources) {
-    const auto& [edges, weights] = source.spectrum;
-    const double scale = source.weight / total_weight(source.spectrum);
-    for (std::size_t i = 0; i < weights.size(); ++i) {
-      if (weights[i] * scale <= 0) continue;
-      bins_.push_back({static_cast<float>(edges[i]), static_cast<float>(edges[i + 1] - edges[i]),
-                       static_cast<int>(emitters_.size()), 0, 0});
-      probabilities.push_back(weights[i] * scale);
+    Emitter emitter = std::visit([&](const auto& shape) { return make_emitter(shape, grid); }, source.shape);
+    if (const auto* image = std::get_if<VoxelEmitter>(&source.shape)) {
+      const std::vector<SourceCell> cells = make_source_cells(*image, grid);
+      emitter.cells = {static_cast<std::uint32_t>(cells_.size()), static_cast<std::uint32_t>(cells.size())};
+      cells_.insert(cells_.end(), cells.begin(), cells.end());
     }
-    emitters_.push_back(
-        std::visit([&](const auto& shape) { return make_emitter(shape, grid); }, source.shape));
-    emitters_.back().particle = source.particle;
+    const std::vector<std::vector<Emission>> groups = emission_groups(source);
+    first_draw.add(groups.at(0), source.weight, emitters_.size());
+    emitter.draws = {static_cast<std::uint32_t>(draws_.size()), static_cast<std::uint32_t>(groups.size() - 1)};
+    for (const std::vector<Emission>& group : std::span(groups).subspan(1)) {
+      Lottery draw;
+      draw.add(group, 1, emitters_.size());
+      draws_.push_back(draw.append_to(bins_));
+    }
+    emitters_.push_back(emitter);
   }
-  fill_alias_table(std::move(probabilities), bins_);
+  first_draw_ = first_draw.append_to(bins_);
 }
 
 bool reaches_grid(const Source& source, const Grid& grid) {
-  Source alone = source;
-  alone.weight = 1;
-  const SourceTables tables({&alone, 1}, grid);
+  if (const auto* image = std::get_if<VoxelEmitter>(&source.shape)) return weight_inside(*image, grid) > 0;
+  const SourceTables tables({&source, 1}, grid);
   const BorderedGrid bordered = BorderedGrid::around(grid);
   bool reached = false;
   for (std::uint64_t trial = 0; trial < 1'000'000 && !reached; ++trial) {
@@ -119,22 +134,6 @@ bool reaches_grid(const Source& source, const Grid& grid) {
                          [&](Particle particle) { reached |= enter_grid(bordered, particle); });
   }
   return reached;
-}
-
-double mean_energy(const Spectrum& spectrum) {
-  double sum = 0;
-  for (std::size_t i = 0; i < spectrum.weights.size(); ++i) {
-    sum += spectrum.weights[i] * std::midpoint(spectrum.edges[i], spectrum.edges[i + 1]);
-  }
-  return sum / total_weight(spectrum);
-}
-
-double max_history_energy(std::span<const Source> sources) {
-  float most = 0;
-  for (const Source& source : sources) {
-    most = std::max(most, carried_energy(source.particle, static_cast<float>(source.spectrum.edges.back())));
-  }
-  return static_cast<double>(most);
 }
 
 }  // namespace voxgray

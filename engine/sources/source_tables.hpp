@@ -16,7 +16,7 @@ class SourceTables {
   /// `place` takes a vector and returns where the back end keeps its elements.
   template <class Place>
   [[nodiscard]] SourceView view(Place&& place) const {
-    return {place(emitters_), place(bins_), static_cast<std::uint32_t>(bins_.size())};
+    return {place(emitters_), place(bins_), place(draws_), place(cells_), first_draw_};
   }
   [[nodiscard]] SourceView view() const {
     return view([](const auto& elements) { return elements.data(); });
@@ -25,14 +25,12 @@ class SourceTables {
  private:
   std::vector<Emitter> emitters_;
   std::vector<SourceBin> bins_;
+  std::vector<TableRange> draws_;
+  std::vector<SourceCell> cells_;
+  TableRange first_draw_{};
 };
 
 /// Whether any of a million trial particles enters the grid.
 bool reaches_grid(const Source& source, const Grid& grid);
-
-double mean_energy(const Spectrum& spectrum);
-
-/// The most energy that one history brings, and so the most that any of its particles has.
-double max_history_energy(std::span<const Source> sources);
 
 }  // namespace voxgray

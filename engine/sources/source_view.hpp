@@ -5,31 +5,45 @@
 
 #include "core/direction.hpp"
 #include "core/random.hpp"
+#include "engine/sources/alias_table.hpp"
 #include "engine/transport/particle.hpp"
 #include "geometry/voxel_walk.hpp"
 
 namespace voxgray {
 
+struct TableRange {
+  std::uint32_t first, count;
+};
+
 /// Where and which way a source emits. Positions and sides are in voxels.
 struct Emitter {
-  enum class Shape : std::uint8_t { kParallel, kDivergent, kBox };
+  enum class Shape : std::uint32_t { kParallel, kDivergent, kBox, kVoxels };
 
   Shape shape;
-  ParticleKind particle;
-  Vec3 position;  // a corner of the rectangle or box, or the focus
-  Vec3 first;     // the rectangle's first side, the box's diagonal, or a unit vector across a divergent beam
-  Vec3 second;
+  Vec3 position;  // a corner of the rectangle, box or image, or the focus
+  Vec3 first;     // the rectangle's first side, a box's or voxel's diagonal, or a unit vector across a beam
+  Vec3 second;    // the second side or unit vector; for an image, the phantom's far corner
   Vec3 axis;
   // Of a divergent beam: a quarter of its solid angle, and the sine and cotangent of half its second angle.
   float quarter_solid_angle, sine, cotangent;
+  // Of an image: its voxels along x and y, and those that emit.
+  std::uint32_t row, rows;
+  TableRange cells;
+  TableRange draws;  // for a decay's particles after the first
 };
 
-/// One energy bin of one source, and its column in Walker's alias table over all of them.
+/// One energy bin of one source.
 struct SourceBin {
   float low, width;
-  int emitter;
-  std::uint32_t keep;  // of 2³²
-  std::uint32_t alias;
+  AliasColumn column;
+  std::uint16_t emitter;
+  ParticleKind particle;
+  bool emits;
+};
+
+/// A column of the alias table over an image's voxels.
+struct SourceCell {
+  std::uint32_t keep, voxel, alias_voxel;
 };
 
 /// The GPU's sine has an absolute error, which would swamp a narrow beam. For angles up to π/2.
@@ -48,41 +62,73 @@ HOST_DEVICE Vec3 divergent_direction(const Emitter& beam, float u, float v) {
   return (sin_alpha * rest) * beam.first + y * beam.second + (cos_alpha * rest) * beam.axis;
 }
 
+/// Rounding must not put a particle on the far face, which may belong to a much lighter voxel.
+HOST_DEVICE Vec3 point_in_box(Vec3 low, Vec3 high, RandomBlock words) {
+  const Vec3 inside = low + Vec3{uniform(words.a), uniform(words.b), uniform(words.c)} * (high - low);
+  const auto before = [](float p, float last, float first) { return p < last ? p : first; };
+  return {before(inside.x, high.x, low.x), before(inside.y, high.y, low.y), before(inside.z, high.z, low.z)};
+}
+
 /// All the sources. SourceTables owns the tables.
 struct SourceView {
   const Emitter* emitters;
   const SourceBin* bins;
-  std::uint32_t bin_count;
+  const TableRange* draws;  // of bins
+  const SourceCell* cells;
+  TableRange first_draw;  // picks the source too
+
+  [[nodiscard]] HOST_DEVICE const SourceBin* draw_bin(TableRange range, std::uint32_t word) const {
+    const AliasDraw draw(range.count, word);
+    const SourceBin* bin = bins + range.first + draw.column;
+    return draw.rest > bin->column.keep ? bins + bin->column.alias : bin;
+  }
+
+  /// Uniform in the box, or in the part of an image's voxel that is inside the phantom.
+  HOST_DEVICE Vec3 draw_position(const Emitter& emitter, HistoryStream& stream, const RandomKey& key) const {
+    Vec3 low = emitter.position;
+    Vec3 high = low + emitter.first;
+    if (emitter.shape == Emitter::Shape::kVoxels) {
+      const RandomBlock words = stream.next(key);
+      const AliasDraw draw(emitter.cells.count, words.a, words.b);
+      const SourceCell cell = cells[emitter.cells.first + draw.column];
+      const std::uint32_t voxel = draw.rest > cell.keep ? cell.alias_voxel : cell.voxel;
+      const std::uint32_t row = voxel / emitter.row;
+      const Vector3<std::uint32_t> place{voxel % emitter.row, row % emitter.rows, row / emitter.rows};
+      low = low + vector_cast<float>(place) * emitter.first;
+      high = low + emitter.first;
+      low = {larger(low.x, 0.0f), larger(low.y, 0.0f), larger(low.z, 0.0f)};
+      high = {smaller(high.x, emitter.second.x), smaller(high.y, emitter.second.y),
+              smaller(high.z, emitter.second.z)};
+    }
+    return point_in_box(low, high, stream.next(key));
+  }
 
   /// Calls emit(particle) for each particle that a history begins with. They may lie outside the grid. The
   /// words are the stream's first.
   template <class Emit>
   HOST_DEVICE void sample(RandomBlock words, HistoryStream& stream, const RandomKey& key, Emit&& emit) const {
-    const std::uint64_t place = std::uint64_t{words.a} * bin_count;
-    const SourceBin* bin = bins + (place >> 32);
-    if (static_cast<std::uint32_t>(place) > bin->keep) bin = bins + bin->alias;
+    const SourceBin* bin = draw_bin(first_draw, words.a);
     const Emitter& emitter = emitters[bin->emitter];
-    Particle particle{emitter.position, emitter.axis, bin->low + bin->width * uniform(words.b), 1,
-                      emitter.particle, true};
-    const float u = uniform(words.c);
-    const float v = uniform(words.d);
-    if (emitter.shape == Emitter::Shape::kParallel) {
-      particle.position = emitter.position + u * emitter.first + v * emitter.second;
-    } else if (emitter.shape == Emitter::Shape::kDivergent) {
-      particle.direction = divergent_direction(emitter, u, v);
+    Particle particle{emitter.position, emitter.axis, 0, 1, bin->particle, true};
+    const bool isotropic = emitter.shape >= Emitter::Shape::kBox;
+    if (isotropic) [[unlikely]] {
+      particle.position = draw_position(emitter, stream, key);
+    } else if (emitter.shape == Emitter::Shape::kParallel) {
+      particle.position = emitter.position + uniform(words.c) * emitter.first + uniform(words.d) * emitter.second;
     } else {
-      const RandomBlock more = stream.next(key);
-      const Vec3 end = emitter.position + emitter.first;
-      const Vec3 inside =
-          emitter.position + Vec3{uniform(more.a), uniform(more.b), uniform(more.c)} * emitter.first;
-      // Rounding must not put a particle on the far face, which may belong to a much lighter voxel.
-      const auto before = [](float p, float last, float first) { return p < last ? p : first; };
-      particle.position = {before(inside.x, end.x, emitter.position.x),
-                           before(inside.y, end.y, emitter.position.y),
-                           before(inside.z, end.z, emitter.position.z)};
-      particle.direction = isotropic_direction(u, v);
+      particle.direction = divergent_direction(emitter, uniform(words.c), uniform(words.d));
     }
-    emit(particle);
+    VOXGRAY_KEEP_LOOP
+    for (std::uint32_t draw = 0;; ++draw) {
+      particle.kind = bin->particle;
+      particle.energy = bin->low + bin->width * uniform(words.b);
+      if (isotropic) particle.direction = isotropic_direction(uniform(words.c), uniform(words.d));
+      if (bin->emits) emit(particle);
+      if (draw == emitter.draws.count) [[likely]]
+        break;
+      words = stream.next(key);
+      bin = draw_bin(draws[emitter.draws.first + draw], words.a);
+    }
   }
 };
 

@@ -1,1 +1,1 @@
-voxgray_tests(geometry SOURCES shapes_test.cpp LIBRARIES voxgray_geometry)
+voxgray_tests(geometry SOURCES resample_test.cpp shapes_test.cpp LIBRARIES voxgray_geometry)

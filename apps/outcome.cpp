@@ -1,0 +1,79 @@
+#include "apps/outcome.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/dose_summary.hpp"
+#include "apps/describe.hpp"
+#include "core/errors.hpp"
+#include "io/report/report.hpp"
+#include "io/structures/dvh_tables.hpp"
+
+namespace voxgray {
+namespace {
+
+/// For the terminal and the report alike.
+TextRows dose_rows(const Outcome& outcome) {
+  const Input& input = outcome.input;
+  TextRows rows{{"Quantity", fmt::format("{} in {}", dose_quantity_text(input), dose_unit(input))}};
+  if (input.source_particles)
+    rows[0].second += fmt::format(", from {:.6g} source particles", *input.source_particles);
+  if (const auto& summary = outcome.details.summary) {
+    rows.emplace_back("Maximum dose", fmt::format("{:.4g} {} at {} mm", summary->maximum, dose_unit(input),
+                                                  point_text(summary->position)));
+    rows.emplace_back("Mean uncertainty", fmt::format("{:.3g} % in the voxels above half the maximum",
+                                                      100 * summary->mean_uncertainty));
+  } else {
+    rows.emplace_back("Maximum dose",
+                      fmt::format("no dose in any voxel of {} g/cm3 or more", kMinSummaryDensity));
+  }
+  return rows;
+}
+
+}  // namespace
+
+void analyse(Outcome& outcome) {
+  const Problem& problem = outcome.input.problem;
+  RunResult& result = outcome.result;
+  if (const auto particles = outcome.input.source_particles) {
+    if (std::ranges::max(result.dose) * *particles > DoseMap::kMaxDose)
+      throw InputError(
+          fmt::format("{}: the sources' strength gives over {:g} Gy", outcome.input.name, DoseMap::kMaxDose));
+    for (float& dose : result.dose) dose = static_cast<float>(dose * *particles);
+  }
+  outcome.details.summary = summarize_dose(problem.phantom, result.dose, result.uncertainty);
+  outcome.dvh = dose_volume_histograms(problem.structures, problem.phantom.grid, result.dose,
+                                       result.structure_uncertainties);
+}
+
+std::string report_html(const Outcome& outcome) {
+  const auto& [input, result, details, dvh] = outcome;
+  const Problem& problem = input.problem;
+  const auto& [size, spacing, origin] = problem.phantom.grid;
+  ReportText text{input.name, "", dose_rows(outcome), input.warnings, resolved_input_text(input)};
+  text.rows.emplace_back("Grid", fmt::format("{} x {} x {} voxels of {:g} x {:g} x {:g} mm", size.x, size.y,
+                                             size.z, spacing.x, spacing.y, spacing.z));
+  text.rows.emplace_back("Histories", fmt::format("{} with seed {}, in {} on {} ({})", problem.histories,
+                                                  problem.seed, duration_text(result.transport_seconds),
+                                                  result.device.backend, result.device.name));
+  return run_report_html(std::move(text), problem, result, dvh, dose_unit(input),
+                         details.summary ? details.summary->maximum : std::ranges::max(result.dose));
+}
+
+void print_summary(const Outcome& outcome) {
+  const auto& [input, result, details, dvh] = outcome;
+  fmt::print("\n");
+  if (!dvh.structures.empty()) fmt::print("{}\n", structure_table_text(dvh, dose_unit(input)));
+  print_row("Time", fmt::format("set-up {}, transport {} ({:.3g} histories/s), output {}",
+                                duration_text(details.setup_seconds), duration_text(result.transport_seconds),
+                                static_cast<double>(input.problem.histories) / result.transport_seconds,
+                                duration_text(details.output_seconds)));
+  for (const auto& [label, text] : dose_rows(outcome)) print_row(label, text);
+  const auto [emitted, deposited, escaped] = result.energy;
+  print_row("Energy per history",
+            fmt::format("{:.6g} MeV emitted, {:.6g} deposited, {:.6g} escaped (balance {:+.1e})", emitted,
+                        deposited, escaped, (deposited + escaped) / emitted - 1));
+}
+
+}  // namespace voxgray

@@ -1,1 +1,0 @@
-voxgray_tests(structure SOURCES structure_test.cpp LIBRARIES voxgray_analysis)
