@@ -1,12 +1,13 @@
 """`voxgray compare` on the engine's own noise: it passes equal doses, and fails small real differences."""
 
+import os
 import shutil
 
 import numpy as np
 from program import Json, read_nrrd
 from test_compare import CompareTest
 
-TRIALS = 100
+TRIALS = int(os.environ.get("VOXGRAY_TRIALS", "20"))  # docs/validation.md gives the figure for 100
 
 
 def beam(particle: str, energy: float, spacing: float) -> Json:

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import convergence
+import decays
 import fano
 import kernels
 import references
 from engine import Engine, Table
 
-PARTS = ("references", "halving", "interfaces", "fano", "kernels")
+PARTS = ("references", "halving", "interfaces", "fano", "kernels", "decays")
 
 
 def quick_tables(engine: Engine) -> Iterator[Table]:
@@ -43,6 +44,13 @@ def full_tables(engine: Engine, arguments: argparse.Namespace) -> Iterator[Table
             yield kernels.kernel_test(engine, arguments.kernels, scale * 2e5)
         else:
             print("Skipped the dose point kernels: give their folder with --kernels.\n")
+    if "decays" in parts:
+        yield decays.uniform_test(engine, scale * 1e6)
+        yield decays.against_geant4(engine, scale * 1e6)
+        if arguments.s_values:
+            yield decays.s_value_test(engine, arguments.s_values, scale * 2e5)
+        else:
+            print("Skipped the S-values: give their folder with --s-values.\n")
 
 
 def main() -> int:
@@ -54,6 +62,7 @@ def main() -> int:
     parser.add_argument("--scale", type=float, default=100, help="times each case's own histories (default: 100)")
     parser.add_argument("--jobs", type=int, default=4, help="runs at a time (default: 4)")
     parser.add_argument("--kernels", type=Path, metavar="FOLDER", help="with 100keV-DPK.ascii and 1MeV-DPK.ascii")
+    parser.add_argument("--s-values", type=Path, metavar="FOLDER", help="with 90Y3mmsoft.txt and its like")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draws the reference cases; needs matplotlib")
     arguments = parser.parse_args()
 

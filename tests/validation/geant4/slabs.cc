@@ -7,58 +7,30 @@
 #include <string>
 #include <vector>
 
+#include <G4DecayPhysics.hh>
 #include <G4Electron.hh>
 #include <G4EmParameters.hh>
 #include <G4EmStandardPhysics_option4.hh>
 #include <G4Gamma.hh>
 #include <G4LossTableManager.hh>
-#include <G4ParticleGun.hh>
+#include <G4RadioactiveDecayPhysics.hh>
 #include <G4RunManager.hh>
 #include <G4Step.hh>
 #include <G4UserEventAction.hh>
 #include <G4UserStackingAction.hh>
 #include <G4UserSteppingAction.hh>
 #include <G4VModularPhysicsList.hh>
-#include <G4VUserPrimaryGeneratorAction.hh>
 #include <Randomize.hh>
 
 #include "bin_tally.hh"
 #include "slab_phantom.hh"
+#include "sources.hh"
 
 namespace {
 
 constexpr double kProductionCut = 0.1 * mm;
+constexpr double kProductionCutForDecays = 0.01 * mm;
 constexpr double kRangeRejectionBelow = 200 * keV;
-
-/// A parallel, rectangular beam along the z axis.
-class Beam : public G4VUserPrimaryGeneratorAction {
- public:
-  explicit Beam(const nlohmann::json& source)
-      : width_(source.at("field_mm")[0]), height_(source.at("field_mm")[1]), z_(source.at("position_mm")[2]) {
-    const bool on_axis = source.at("position_mm")[0] == 0 && source.at("position_mm")[1] == 0 &&
-                         source.at("direction") == nlohmann::json{0, 0, 1};
-    const bool photon = source.at("particle") == "photon";
-    if (!on_axis || source.contains("field_distance_mm") ||
-        (!photon && source.at("particle") != "electron")) {
-      throw std::runtime_error("the source must be a parallel photon or electron beam on the z axis");
-    }
-    gun_.SetParticleDefinition(photon ? static_cast<G4ParticleDefinition*>(G4Gamma::Definition())
-                                      : G4Electron::Definition());
-    gun_.SetParticleEnergy(source.at("energy_MeV").get<double>() * MeV);
-    gun_.SetParticleMomentumDirection({0, 0, 1});
-  }
-
-  void GeneratePrimaries(G4Event* event) override {
-    const double x = (G4UniformRand() - 0.5) * width_;
-    const double y = (G4UniformRand() - 0.5) * height_;
-    gun_.SetParticlePosition(G4ThreeVector(x, y, z_) * mm);
-    gun_.GeneratePrimaryVertex(event);
-  }
-
- private:
-  G4ParticleGun gun_;
-  double width_, height_, z_;
-};
 
 /// Ends a slow electron that cannot leave its bin, as the DOSXYZnrc references do. The range comes from the
 /// restricted stopping power, so it errs on the long side.
@@ -119,7 +91,9 @@ class EndHistory : public G4UserEventAction {
 void run(const std::string& folder, bool walls_at_bins, int histories, const std::string& output) {
   const auto input = nlohmann::json::parse(std::ifstream(folder + "/input.json"));
   if (input.at("sources").size() != 1) throw std::runtime_error("the case must have one source");
-  BinTally tally(folder + "/reference.3ddose");
+  const auto& source = input.at("sources")[0];
+  const bool decays = source.contains("nuclide");
+  BinTally tally(folder + (decays ? "/regions.3ddose" : "/reference.3ddose"));
 
   // The run manager owns what it is given.
   const auto manager = std::make_unique<G4RunManager>();
@@ -129,10 +103,18 @@ void run(const std::string& folder, bool walls_at_bins, int histories, const std
 
   auto* physics = new G4VModularPhysicsList;
   physics->RegisterPhysics(new G4EmStandardPhysics_option4(0));
-  physics->SetDefaultCutValue(kProductionCut);
+  if (decays) {
+    physics->RegisterPhysics(new G4DecayPhysics(0));
+    physics->RegisterPhysics(new G4RadioactiveDecayPhysics(0));
+  }
+  physics->SetDefaultCutValue(decays ? kProductionCutForDecays : kProductionCut);
   manager->SetUserInitialization(physics);
 
-  manager->SetUserAction(new Beam(input.at("sources")[0]));
+  if (decays) {
+    manager->SetUserAction(new Nuclei(source));
+  } else {
+    manager->SetUserAction(new Beam(source));
+  }
   manager->SetUserAction(new ScoreStep(tally));
   manager->SetUserAction(new ScoreBirth(tally));
   manager->SetUserAction(new EndHistory(tally));
