@@ -7,5 +7,6 @@ add_library(voxgray_analysis
   dvh.cpp
   gamma.cpp
   gamma_cell.cpp
-  gamma_search.cpp)
+  gamma_search.cpp
+  time_activity.cpp)
 target_link_libraries(voxgray_analysis PUBLIC voxgray_geometry PRIVATE fmt::fmt Threads::Threads)

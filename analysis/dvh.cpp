@@ -76,6 +76,16 @@ std::size_t steps_in(double dose, double step) {
 
 }  // namespace
 
+double mean_by_mass(const Structure& structure, const Phantom& phantom, std::span<const float> dose) {
+  double weight = 0, sum = 0;
+  for (std::size_t i = 0; i < structure.voxels.size(); ++i) {
+    const double part = structure.fractions[i] * phantom.density(structure.voxels[i]);
+    weight += part;
+    sum += part * dose[structure.voxels[i]];
+  }
+  return weight > 0 ? sum / weight : 0;
+}
+
 Dvh dose_volume_histograms(std::span<const Structure> structures, const Grid& grid,
                            std::span<const float> dose, std::span<const double> mean_uncertainties) {
   Dvh dvh;

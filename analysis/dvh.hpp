@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "geometry/grid.hpp"
+#include "geometry/phantom.hpp"
 #include "geometry/structure.hpp"
 
 /// Dose is constant within a voxel, and a voxel counts with the volume that it shares with the structure.
@@ -23,12 +23,21 @@ struct StructureDose {
   std::optional<double> mean_uncertainty;  // relative
   std::array<double, kDoseLevels.size()> levels{};
   std::vector<double> cumulative;  // the share of the volume that receives at least 0, 1, 2... steps
+
+  // Only a run knows these.
+  std::optional<double> mass;  // g
+  double mean_by_mass = 0;
+  std::optional<double> activity;
 };
 
 struct Dvh {
   double step = 1;  // 1, 2 or 5 times a power of ten; 1000 to 2500 of them reach the highest dose
   std::vector<StructureDose> structures;  // their curves are equally long, and end at 0
+  std::string activity_unit{};            // empty if they have no activities
 };
+
+/// The energy in the structure over its mass; 0 if it has no voxel.
+double mean_by_mass(const Structure& structure, const Phantom& phantom, std::span<const float> dose);
 
 /// No dose is negative. `mean_uncertainties` is empty, or has one for each structure.
 Dvh dose_volume_histograms(std::span<const Structure> structures, const Grid& grid,

@@ -8,6 +8,7 @@ add_executable(voxgray
   compare_report.cpp
   convert.cpp
   describe.cpp
+  describe_sources.cpp
   dvh.cpp
   interrupt.cpp
   main.cpp

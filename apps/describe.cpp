@@ -2,21 +2,17 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cstdio>
-#include <numeric>
 #include <utility>
-#include <variant>
 #include <vector>
 
+#include "apps/describe_sources.hpp"
 #include "geometry/matter.hpp"
 #include "io/input_names.hpp"
 #include "io/run_record.hpp"
 
 namespace voxgray {
 namespace {
-
-constexpr std::size_t kMaxSourcesShown = 20;
 
 void print_ct(const CtRecipe& recipe, const CtSummary& ct) {
   print_row("CT",
@@ -68,57 +64,14 @@ void print_structures(const Input& input) {
   }
   if (!recipe.overrides.empty()) print_row("", fmt::format("{:+.6g} g in all", input.mass.overridden));
   label = "Structures";
-  for (const Structure& structure : input.problem.structures) {
-    print_row(std::exchange(label, ""), fmt::format("{}: {:.5g} cm3", structure.name,
-                                                    structure.volume(input.problem.phantom.grid) / 1000));
+  for (std::size_t i = 0; i < input.contents.size(); ++i) {
+    const Structure& structure = input.problem.structures[i];
+    const auto& [mass, activity] = input.contents[i];
+    print_row(std::exchange(label, ""),
+              fmt::format("{}: {:.5g} cm3, {:.5g} g{}", structure.name,
+                          structure.volume(input.problem.phantom.grid) / 1000, mass,
+                          activity ? fmt::format(", {:.5g} {}", *activity, name_of(kActivityUnitNames, input.unit)) : ""));
   }
-}
-
-std::string geometry_text(const Beam& beam) {
-  const std::string field = fmt::format("{:g} x {:g} mm", beam.field[0], beam.field[1]);
-  const std::string path =
-      fmt::format("from {} mm along {}", point_text(beam.position), point_text(normalized(beam.direction)));
-  return beam.field_distance
-             ? fmt::format("divergent beam {}, {} at {:g} mm", path, field, *beam.field_distance)
-             : fmt::format("parallel beam {}, {}", path, field);
-}
-
-std::string geometry_text(const BoxEmitter& box) {
-  return fmt::format("isotropic in the box from {} to {} mm", point_text(box.min), point_text(box.max));
-}
-
-std::string geometry_text(const PointEmitter& point) {
-  return fmt::format("isotropic from {} mm", point_text(point.position));
-}
-
-std::string geometry_text(const VoxelEmitter& image) {
-  const Index3 size = image.grid.size;
-  return fmt::format("isotropic in an image of {} x {} x {} voxels", size.x, size.y, size.z);
-}
-
-std::string energy_text(const Spectrum& spectrum) {
-  const auto& [edges, weights] = spectrum;
-  if (edges.front() == edges.back()) return fmt::format("{:g} MeV", edges.front());
-  double moment = 0;
-  for (std::size_t bin = 0; bin < weights.size(); ++bin)
-    moment += weights[bin] * (edges[bin] + edges[bin + 1]) / 2;
-  return fmt::format("{:g} to {:g} MeV (mean {:.4g})", edges.front(), edges.back(),
-                     moment / std::reduce(weights.begin(), weights.end()));
-}
-
-void print_sources(const std::vector<Source>& sources) {
-  double total = 0;
-  for (const Source& source : sources) total += source.weight;
-  for (std::size_t i = 0; i < std::min(sources.size(), kMaxSourcesShown); ++i) {
-    const Source& source = sources[i];
-    print_row(i == 0 ? "Sources" : "",
-              fmt::format("{}{}s of {}, {}",
-                          sources.size() > 1 ? fmt::format("{:.3g} %: ", 100 * source.weight / total) : "",
-                          name_of(kParticleNames, source.particle), energy_text(source.spectrum),
-                          std::visit([](const auto& shape) { return geometry_text(shape); }, source.shape)));
-  }
-  if (sources.size() > kMaxSourcesShown)
-    print_row("", fmt::format("and {} more", sources.size() - kMaxSourcesShown));
 }
 
 void print_settings(const TransportSettings& settings) {
@@ -156,11 +109,8 @@ void print_plan(const Input& input, const TransportSettings& settings, const Dev
   if (input.ct) print_ct(*input.recipe.ct, *input.ct);
   print_phantom(input);
   if (input.structures) print_structures(input);
-  print_sources(input.problem.sources);
-  print_row("Scored", fmt::format("{} in {}{}", dose_quantity_text(input), dose_unit(input),
-                                  input.source_particles
-                                      ? fmt::format(", for {:g} source particles", *input.source_particles)
-                                      : ""));
+  for (const auto& [label, text] : source_rows(input)) print_row(label, text);
+  print_row("Scored", quantity_text(input));
   print_settings(settings);
   print_row("Histories", fmt::format("{}, seed {}", input.problem.histories, input.problem.seed));
   print_row("Back end", fmt::format("{}, {}{}", device.backend, device.name,

@@ -6,7 +6,10 @@
 
 #include "analysis/dose_summary.hpp"
 #include "apps/describe.hpp"
+#include "apps/describe_sources.hpp"
+#include "apps/progress_bar.hpp"
 #include "core/errors.hpp"
+#include "io/input_names.hpp"
 #include "io/report/report.hpp"
 #include "io/structures/dvh_tables.hpp"
 
@@ -16,9 +19,7 @@ namespace {
 /// For the terminal and the report alike.
 TextRows dose_rows(const Outcome& outcome) {
   const Input& input = outcome.input;
-  TextRows rows{{"Quantity", fmt::format("{} in {}", dose_quantity_text(input), dose_unit(input))}};
-  if (input.source_particles)
-    rows[0].second += fmt::format(", from {:.6g} source particles", *input.source_particles);
+  TextRows rows{{"Quantity", quantity_text(input)}};
   if (const auto& summary = outcome.details.summary) {
     rows.emplace_back("Maximum dose", fmt::format("{:.4g} {} at {} mm", summary->maximum, dose_unit(input),
                                                   point_text(summary->position)));
@@ -29,6 +30,17 @@ TextRows dose_rows(const Outcome& outcome) {
                       fmt::format("no dose in any voxel of {} g/cm3 or more", kMinSummaryDensity));
   }
   return rows;
+}
+
+void add_contents(Outcome& outcome) {
+  const Input& input = outcome.input;
+  for (std::size_t i = 0; i < input.contents.size(); ++i) {
+    StructureDose& row = outcome.dvh.structures[i];
+    row.mass = input.contents[i].mass;
+    row.activity = input.contents[i].activity;
+    row.mean_by_mass = mean_by_mass(input.problem.structures[i], input.problem.phantom, outcome.result.dose);
+    if (row.activity) outcome.dvh.activity_unit = name_of(kActivityUnitNames, input.unit);
+  }
 }
 
 }  // namespace
@@ -45,6 +57,7 @@ void analyse(Outcome& outcome) {
   outcome.details.summary = summarize_dose(problem.phantom, result.dose, result.uncertainty);
   outcome.dvh = dose_volume_histograms(problem.structures, problem.phantom.grid, result.dose,
                                        result.structure_uncertainties);
+  add_contents(outcome);
 }
 
 std::string report_html(const Outcome& outcome) {
@@ -52,6 +65,7 @@ std::string report_html(const Outcome& outcome) {
   const Problem& problem = input.problem;
   const auto& [size, spacing, origin] = problem.phantom.grid;
   ReportText text{input.name, "", dose_rows(outcome), input.warnings, resolved_input_text(input)};
+  std::ranges::move(source_rows(input), std::back_inserter(text.rows));
   text.rows.emplace_back("Grid", fmt::format("{} x {} x {} voxels of {:g} x {:g} x {:g} mm", size.x, size.y,
                                              size.z, spacing.x, spacing.y, spacing.z));
   text.rows.emplace_back("Histories", fmt::format("{} with seed {}, in {} on {} ({})", problem.histories,

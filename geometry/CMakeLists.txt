@@ -5,6 +5,7 @@ add_library(voxgray_geometry
   lattice.cpp
   mask.cpp
   matter.cpp
+  overlap.cpp
   resample.cpp
   shapes.cpp)
 target_link_libraries(voxgray_geometry PUBLIC voxgray_core)

@@ -55,6 +55,15 @@ std::size_t LatticeAxis::median_cell() const {
   return cells[(cells.size() - 1) / 2];
 }
 
+Lattice Lattice::even(Vec3d origin, const std::array<Vec3d, 3>& steps, Index3 size) {
+  Lattice lattice{origin, {}};
+  for (std::size_t i = 0; i < 3; ++i) {
+    const auto cells = static_cast<std::size_t>(size[static_cast<int>(i)]);
+    lattice.axes[i] = LatticeAxis::even(clean_direction(steps[i]), cells, norm(steps[i]));
+  }
+  return lattice;
+}
+
 Box Lattice::bounds() const {
   Box box{origin, origin};
   for (const LatticeAxis& each : axes) {

@@ -30,6 +30,9 @@ struct Lattice {
   Vec3d origin;
   std::array<LatticeAxis, 3> axes;
 
+  /// From the first voxel's centre, and the steps to the next along each axis.
+  static Lattice even(Vec3d origin, const std::array<Vec3d, 3>& steps, Index3 size);
+
   [[nodiscard]] std::size_t voxel_count() const { return axes[0].size() * axes[1].size() * axes[2].size(); }
   /// The signed volume that the three directions span.
   [[nodiscard]] double determinant() const {

@@ -2,8 +2,17 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(ITK 5.2 REQUIRED COMPONENTS ITKCommon ITKIOImageBase ITKIONRRD ITKIONIFTI ITKIOMeta ITKGDCM ITKZLIB)
 
 add_library(voxgray_io
+  activity/activity_image.cpp
+  activity/activity_keys.cpp
+  activity/activity_sources.cpp
+  activity/activity_unit.cpp
+  activity/dicom_emission.cpp
+  activity/emission_table.cpp
+  activity/input_nuclide.cpp
+  activity/nuclide_name.cpp
   benchmarks.cpp
   comparison_record.cpp
+  csv_table.cpp
   ct/calibration_table.cpp
   ct/ct_image.cpp
   ct/dicom_series.cpp
@@ -16,6 +25,7 @@ add_library(voxgray_io
   ct/schneider.cpp
   ct/slice_stack.cpp
   dicom_file.cpp
+  dicom_folder.cpp
   dicom_framing.cpp
   dose_file.cpp
   egs_dose.cpp
@@ -39,6 +49,7 @@ add_library(voxgray_io
   rt/rtdose_writer.cpp
   rt/run_volumes.cpp
   run_record.cpp
+  source_record.cpp
   structures/dvh_tables.cpp
   structures/mask_file.cpp
   structures/structure_set.cpp

@@ -198,6 +198,21 @@ std::uint16_t DicomElements::word(const DicomTag& tag) const {
   return word;
 }
 
+std::vector<std::uint16_t> DicomElements::words(const DicomTag& tag) const {
+  const std::string_view bytes = state_->bytes(tag);
+  std::vector<std::uint16_t> words(bytes.size() / 2);
+  std::copy_n(bytes.data(), 2 * words.size(), reinterpret_cast<char*>(words.data()));
+  return words;
+}
+
+double DicomElements::real(const DicomTag& tag) const {
+  const std::string_view bytes = state_->bytes(tag);
+  double real = HUGE_VAL;
+  if (bytes.size() == sizeof real) std::memcpy(&real, bytes.data(), sizeof real);
+  if (!std::isfinite(real)) fail(tag, "a finite 64-bit number");
+  return real;
+}
+
 std::vector<DicomElements> DicomElements::items(const DicomTag& tag) const {
   const gdcm::DataElement* element = state_->find(tag);
   if (element == nullptr) return {};

@@ -44,6 +44,10 @@ class DicomElements {
   [[nodiscard]] std::optional<double> optional_number(const DicomTag& tag) const;
   /// Demands a 16-bit binary number (US, SS).
   [[nodiscard]] std::uint16_t word(const DicomTag& tag) const;
+  /// Any number of those; none if missing.
+  [[nodiscard]] std::vector<std::uint16_t> words(const DicomTag& tag) const;
+  /// Demands a finite 64-bit binary number (FD).
+  [[nodiscard]] double real(const DicomTag& tag) const;
   /// Of a sequence; none if missing.
   [[nodiscard]] std::vector<DicomElements> items(const DicomTag& tag) const;
 
@@ -67,6 +71,7 @@ bool is_dicom_file(const std::filesystem::path& path);
 
 /// Elements that several kinds of object have.
 namespace dicom {
+inline constexpr DicomTag kImageType{0x0008, 0x0008, "ImageType"};
 inline constexpr DicomTag kSopClassUid{0x0008, 0x0016, "SOPClassUID"};
 inline constexpr DicomTag kSopInstanceUid{0x0008, 0x0018, "SOPInstanceUID"};
 inline constexpr DicomTag kModality{0x0008, 0x0060, "Modality"};
@@ -80,6 +85,8 @@ inline constexpr DicomTag kRows{0x0028, 0x0010, "Rows"};
 inline constexpr DicomTag kColumns{0x0028, 0x0011, "Columns"};
 inline constexpr DicomTag kPixelSpacing{0x0028, 0x0030, "PixelSpacing"};
 inline constexpr DicomTag kPixelRepresentation{0x0028, 0x0103, "PixelRepresentation"};
+inline constexpr DicomTag kRescaleIntercept{0x0028, 0x1052, "RescaleIntercept"};
+inline constexpr DicomTag kRescaleSlope{0x0028, 0x1053, "RescaleSlope"};
 inline constexpr DicomTag kPixelData{0x7FE0, 0x0010, "PixelData"};
 }  // namespace dicom
 

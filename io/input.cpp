@@ -97,6 +97,7 @@ Input parse_input(std::string_view text, const std::string& name, const InputOve
   Draft draft = has_ct ? read_ct_phantom(root["phantom"], own, input) : paint(input);
   if (root["structures"].present()) read_structures(root["structures"], own, input, draft);
   finish_phantom(std::move(draft), input);
+  finish_sources(input);
 
   // Defining "Water" and using "water" would otherwise take the built-in material unnoticed.
   for (const Material& material : own) {

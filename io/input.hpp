@@ -10,10 +10,20 @@
 
 #include "engine/problem.hpp"
 #include "engine/settings.hpp"
+#include "io/activity/activity_recipe.hpp"
 #include "io/dicom_context.hpp"
 #include "io/recipes.hpp"
 
 namespace voxgray {
+
+enum class DoseUnit : std::uint8_t { kPerHistory, kGray, kGrayPerSecond };
+
+/// What lies in a structure.
+struct StructureContent {
+  double mass = 0;  // g
+  /// Of the sources with a nuclide: Bq for a dose rate, decays for a dose, and else decays per history.
+  std::optional<double> activity;
+};
 
 struct Input {
   std::string name;  // of the file, for messages
@@ -23,7 +33,10 @@ struct Input {
   std::optional<CtSummary> ct;
   MassChanges mass;
   std::optional<DicomContext> dicom;  // of a DICOM CT
-  /// Source particles that the dose stands for. With it the dose is in Gy; without, in Gy per history.
+  std::vector<ActivityRecipe> activities;
+  std::vector<StructureContent> contents;  // of the problem's structures
+  DoseUnit unit = DoseUnit::kPerHistory;
+  /// The source particles or decays that the dose stands for, in all or in a second; none if it is per history.
   std::optional<double> source_particles;
   std::vector<std::string> warnings;
 };

@@ -8,12 +8,19 @@
 namespace voxgray {
 
 inline constexpr std::array<std::string_view, 3> kParticleNames{"electron", "positron", "photon"};
-inline constexpr std::array<std::string_view, 3> kSourceTypeNames{"beam", "box", "point"};
+inline constexpr std::array<std::string_view, 4> kSourceTypeNames{"beam", "box", "point", "activity"};
 inline constexpr std::array<std::string_view, 3> kShapeTypeNames{"box", "sphere", "cylinder"};
 inline constexpr std::array<std::string_view, 2> kDensityEffectNames{"local", "nominal"};
 inline constexpr std::array<std::string_view, 2> kVarianceReductionNames{"auto", "off"};
 inline constexpr std::array<std::string_view, 3> kBackendNames{"auto", "cuda", "cpu"};
 inline constexpr std::array<std::string_view, 2> kDoseQuantityNames{"medium", "water"};
+inline constexpr std::array<std::string_view, 3> kDoseUnitNames{"Gy per history", "Gy", "Gy/s"};
+/// Of the activity in a structure, for each of those.
+inline constexpr std::array<std::string_view, 3> kActivityUnitNames{"decays per history", "Bq s", "Bq"};
+inline constexpr std::array<std::string_view, 2> kDecayReferenceNames{"scan", "administration"};
+inline constexpr std::array<std::string_view, 2> kNegativeRuleNames{"zero", "keep_total"};
+inline constexpr std::array<std::string_view, 2> kFrameRuleNames{"check", "ignore"};
+inline constexpr std::array<std::string_view, 2> kUptakeNames{"instant", "linear"};
 inline constexpr std::string_view kSchneiderName = "schneider2000";
 
 inline constexpr double kElectronvoltsPerMeV = 1e6;

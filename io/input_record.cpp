@@ -23,24 +23,6 @@ void add_geometry(Json& json, const Cylinder& cylinder) {
       {{"start_mm", list(cylinder.start)}, {"end_mm", list(cylinder.end)}, {"radius_mm", cylinder.radius}});
 }
 
-void add_geometry(Json& json, const Beam& beam) {
-  json.update(
-      {{"position_mm", list(beam.position)}, {"direction", list(beam.direction)}, {"field_mm", beam.field}});
-  if (beam.field_distance) json["field_distance_mm"] = *beam.field_distance;
-}
-
-void add_geometry(Json& json, const BoxEmitter& box) {
-  add_geometry(json, Box{box.min, box.max});
-}
-
-void add_geometry(Json& json, const PointEmitter& point) {
-  json["position_mm"] = list(point.position);
-}
-
-void add_geometry(Json& json, const VoxelEmitter& image) {
-  json["size"] = list(image.grid.size);
-}
-
 const std::string& material_name(const PhantomRecipe& recipe, int material) {
   return recipe.materials[static_cast<std::size_t>(material)].name;
 }
@@ -48,10 +30,6 @@ const std::string& material_name(const PhantomRecipe& recipe, int material) {
 void add_fill(Json& json, const PhantomRecipe& recipe, Fill fill) {
   if (fill.material >= 0) json["material"] = material_name(recipe, fill.material);
   json["density_g_cm3"] = fill.density;
-}
-
-std::string path_text(const std::filesystem::path& path) {
-  return std::filesystem::weakly_canonical(std::filesystem::absolute(path)).string();
 }
 
 Json ct_json(const PhantomRecipe& recipe) {
@@ -116,24 +94,6 @@ Json material_json(const Material& material) {
           {"mass_fractions", fractions}};
 }
 
-Json source_json(const Source& source, bool absolute) {
-  Json json{{"type", name_of(kSourceTypeNames, source.shape.index())},
-            {"particle", name_of(kParticleNames, source.particle)}};
-  const auto& [edges, weights] = source.spectrum;
-  if (edges.front() == edges.back()) {
-    json["energy_MeV"] = edges.front();
-  } else {
-    json["spectrum"] = {{"edges_MeV", edges}, {"weights", weights}};
-  }
-  std::visit([&](const auto& shape) { add_geometry(json, shape); }, source.shape);
-  if (absolute) {
-    json["strength"]["particles"] = source.weight;
-  } else {
-    json["weight"] = source.weight;
-  }
-  return json;
-}
-
 /// Defaults stay unset: they vary within the phantom, which one value in the input cannot say.
 Json transport_json(const TransportOptions& options) {
   Json json;
@@ -151,8 +111,7 @@ Json input_json(const Input& input) {
   for (const Material& material : input.recipe.materials)
     json["materials"][material.name] = material_json(material);
   if (input.structures) json["structures"] = structures_json(input);
-  for (const Source& source : input.problem.sources)
-    json["sources"].push_back(source_json(source, input.source_particles.has_value()));
+  json["sources"] = sources_json(input);
   json["dose_to"] = name_of(kDoseQuantityNames, input.problem.dose_quantity);
   json["transport"] = transport_json(input.problem.transport);
   json["histories"] = input.problem.histories;
@@ -191,8 +150,12 @@ Json phantom_summary_json(const Input& input) {
 
 }  // namespace
 
+std::string path_text(const std::filesystem::path& path) {
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(path)).string();
+}
+
 std::string dose_unit(const Input& input) {
-  return input.source_particles ? "Gy" : "Gy per history";
+  return std::string(name_of(kDoseUnitNames, input.unit));
 }
 
 std::string dose_quantity_text(const Input& input) {
@@ -207,11 +170,14 @@ Json input_record(const Input& input) {
   Json json;
   json["dose_unit"] = dose_unit(input);
   json["dose_quantity"] = dose_quantity_text(input);
-  if (input.source_particles) json["source_particles"] = *input.source_particles;
+  if (input.source_particles) {
+    json[input.unit == DoseUnit::kGray ? "source_particles" : "source_particles_per_s"] = *input.source_particles;
+  }
   json["frame_of_reference_uid"] = nullptr;
   if (input.dicom && !input.dicom->frame_of_reference_uid.empty())
     json["frame_of_reference_uid"] = input.dicom->frame_of_reference_uid;
   json["phantom"] = phantom_summary_json(input);
+  json.update(activity_record(input));
   json["warnings"] = input.warnings;
   json["input"] = input_json(input);
   return json;

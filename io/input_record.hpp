@@ -6,7 +6,7 @@
 
 namespace voxgray {
 
-/// "Gy" if the sources have strengths, else "Gy per history".
+/// "Gy" or "Gy/s" if the sources have strengths, else "Gy per history".
 std::string dose_unit(const Input& input);
 
 /// "dose to medium" or "dose to water".

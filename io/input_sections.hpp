@@ -16,6 +16,8 @@ inline constexpr std::size_t kMaxMaterials = 255;
 inline constexpr Range kCoordinateRange{-1e5, 1e5};
 inline constexpr Range kSpacingRange{0.001, 1000};
 inline constexpr Range kLengthRange{1e-6, 1e5};
+inline constexpr Range kStrengthRange{1e-6, 1e25};
+inline constexpr Range kTimeRange{1e-6, 1e18};  // s
 /// From under hydrogen gas to over osmium, so that kg/m³ is refused.
 inline constexpr Range kDensityRange{1e-5, 25};
 inline constexpr double kMaxGasDensity = 0.05;  // g/cm³; below any lung
@@ -46,9 +48,16 @@ Box read_corners(const JsonNode& node);
 /// Starts from the input's folder, unless it is absolute.
 std::filesystem::path read_path(const JsonNode& node, const Input& input);
 
+/// A DICOM series' UID, number or description.
+std::optional<std::string> read_series(const JsonNode& node);
+
 PhantomRecipe read_phantom(const JsonNode& node, const std::vector<Material>& own);
 
-/// Gives the input its sources and, if they have strengths, its number of source particles.
+/// Gives the input its sources and its unit. Activity images wait for finish_sources.
 void read_sources(const JsonNode& node, Input& input);
+
+/// Once there is a phantom: reads the activity images, and finds the number of source particles and what
+/// lies in each structure.
+void finish_sources(Input& input);
 
 }  // namespace voxgray

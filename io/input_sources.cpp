@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
 
+#include "analysis/time_activity.hpp"
 #include "core/constants.hpp"
+#include "core/errors.hpp"
+#include "io/activity/input_activity.hpp"
+#include "io/activity/input_nuclide.hpp"
 #include "io/input_names.hpp"
 #include "io/input_sections.hpp"
 
@@ -16,8 +18,6 @@ constexpr std::size_t kMaxSpectrumBins = 10'000;
 constexpr Range kEnergyRange{kMinEnergy, kMaxEnergy};
 constexpr Range kBinWeightRange{0, 1e30};
 constexpr Range kSourceWeightRange{1e-12, 1e15};
-constexpr Range kStrengthRange{1e-6, 1e25};
-constexpr Range kTimeRange{1e-6, 1e18};  // s
 constexpr Range kFieldDistanceRange{0.001, 1e5};
 constexpr double kMinDirectionLength = 1e-6;
 
@@ -54,6 +54,7 @@ void allow_source_keys(const JsonNode& node, JsonNode::Names keys) {
 }
 
 Beam read_beam(const JsonNode& node) {
+  if (node["nuclide"].present()) node["nuclide"].fail("a particle and its energy: a beam has no decays");
   allow_source_keys(node, {"position_mm", "direction", "field_mm", "field_distance_mm"});
   Beam beam;
   beam.position = node["position_mm"].vector(kCoordinateRange);
@@ -69,7 +70,7 @@ Beam read_beam(const JsonNode& node) {
 }
 
 BoxEmitter read_box(const JsonNode& node) {
-  allow_source_keys(node, {"min_mm", "max_mm"});
+  allow_source_keys(node, {"nuclide", "min_mm", "max_mm"});
   const BoxEmitter box{node["min_mm"].vector(kCoordinateRange), node["max_mm"].vector(kCoordinateRange)};
   if (box.min.x > box.max.x || box.min.y > box.max.y || box.min.z > box.max.z) {
     node["max_mm"].fail("no less than min_mm along every axis");
@@ -78,75 +79,112 @@ BoxEmitter read_box(const JsonNode& node) {
 }
 
 PointEmitter read_point(const JsonNode& node) {
-  allow_source_keys(node, {"position_mm"});
+  allow_source_keys(node, {"nuclide", "position_mm"});
   return {node["position_mm"].vector(kCoordinateRange)};
 }
 
-double read_decays(const JsonNode& node) {
-  const double activity = node["activity_Bq"].number(kStrengthRange);
-  const double duration = node["duration_s"].number(kTimeRange);
-  const std::optional<double> half_life = node["half_life_s"].optional_number(kTimeRange);
-  if (!half_life) return activity * duration;
-  const double mean_life = *half_life / std::numbers::ln2;
-  return -activity * mean_life * std::expm1(-duration / mean_life);
-}
-
 /// The number of particles that the source emits in all.
-double read_strength(const JsonNode& node, const Source& source) {
-  const Beam* beam = std::get_if<Beam>(&source.shape);
-  double particles = 0;
+double read_particles(const JsonNode& node, const Beam* beam) {
   if (node["fluence_per_cm2"].present()) {
     node.allow_keys({"fluence_per_cm2"});
     if (beam == nullptr) node["fluence_per_cm2"].fail("particles or an activity: only a beam has a fluence");
     const double area = beam->field[0] * beam->field[1] * kCmPerMm * kCmPerMm;
-    particles = node["fluence_per_cm2"].number(kStrengthRange) * area;
-  } else if (node["activity_Bq"].present()) {
-    node.allow_keys({"activity_Bq", "particles_per_decay", "duration_s", "half_life_s"});
-    if (beam != nullptr)
-      node["activity_Bq"].fail("particles or a fluence: a beam takes only a part of the decays");
-    particles = read_decays(node) * node["particles_per_decay"].number({1e-9, 1000});
-  } else {
+    return node["fluence_per_cm2"].number(kStrengthRange) * area;
+  }
+  if (!node["activity_Bq"].present()) {
     node.allow_keys({"particles", "fluence_per_cm2", "activity_Bq"});
-    particles = node["particles"].number(kStrengthRange);
+    return node["particles"].number(kStrengthRange);
   }
-  if (particles < kStrengthRange.min || particles > kStrengthRange.max) {
-    node.fail(fmt::format("what comes to {:g} to {:g} particles, not {:g}", kStrengthRange.min,
-                          kStrengthRange.max, particles));
-  }
-  return particles;
+  node.allow_keys({"activity_Bq", "particles_per_decay", "duration_s", "half_life_s"});
+  if (beam != nullptr)
+    node["activity_Bq"].fail("particles or a fluence: a beam takes only a part of the decays");
+  const double activity = node["activity_Bq"].number(kStrengthRange);
+  const double duration = node["duration_s"].number(kTimeRange);
+  const std::optional<double> half_life = node["half_life_s"].optional_number(kTimeRange);
+  const double decays =
+      activity * (half_life ? decays_per_becquerel(decay_rate(*half_life), duration) : duration);
+  return decays * node["particles_per_decay"].number({1e-9, 1000});
 }
 
-Source read_source(const JsonNode& node) {
-  const JsonNode type_node = node["type"];
-  if (type_node.is("activity") || type_node.is("phase_space")) type_node.refuse_unsupported();
-  node["nuclide"].refuse_unsupported();
+struct Strength {
+  double histories = 0;  // in all, or in a second
+  DoseUnit unit = DoseUnit::kGray;
+};
 
-  Source source;
+Strength read_decays(const JsonNode& node, const Nuclide& nuclide) {
+  if (!node["activity_Bq"].present()) {
+    node.allow_keys({"decays", "activity_Bq"});
+    return {node["decays"].number(kStrengthRange)};
+  }
+  node.allow_keys({"activity_Bq", "duration_s", "half_life_s"});
+  const double activity = node["activity_Bq"].number(kStrengthRange);
+  const std::optional<double> duration = node["duration_s"].optional_number(kTimeRange);
+  const std::optional<double> half_life = read_half_life(node["half_life_s"], nuclide);
+  if (!duration && !half_life) return {activity, DoseUnit::kGrayPerSecond};
+  return {activity * decays_per_becquerel(decay_rate(half_life.value_or(nuclide.half_life)), duration)};
+}
+
+/// Sets the source's weight.
+DoseUnit read_strength(const JsonNode& source_node, Source& source) {
+  const JsonNode node = source_node["strength"];
+  if (!node.present()) return DoseUnit::kPerHistory;
+  if (source_node["weight"].present()) source_node["weight"].fail("either weight or strength, not both");
+  const Strength strength = source.nuclide ? read_decays(node, *source.nuclide)
+                                           : Strength{read_particles(node, std::get_if<Beam>(&source.shape))};
+  if (strength.histories < kStrengthRange.min || strength.histories > kStrengthRange.max) {
+    node.fail(fmt::format("what comes to {:g} to {:g} {}, not {:g}", kStrengthRange.min, kStrengthRange.max,
+                          source.nuclide ? "decays" : "particles", strength.histories));
+  }
+  source.weight = strength.histories;
+  return strength.unit;
+}
+
+DoseUnit read_activity(const JsonNode& node, Source& source, Input& input) {
+  node.allow_keys({"type", "nuclide", "image", "series", "unit", "calibration", "decay_corrected_to", "time_s",
+                   "time_points", "integrate", "imaged_nuclide", "negatives", "frame_of_reference", "weight"});
+  source.nuclide = read_nuclide(node["nuclide"], input);
+  ActivityRecipe& recipe = input.activities.emplace_back(read_activity_keys(node, *source.nuclide, input));
+  recipe.source = input.problem.sources.size() - 1;
+  return dose_unit_of(recipe);
+}
+
+/// Adds a source to the problem, and returns the unit of its dose.
+DoseUnit read_source(const JsonNode& node, Input& input) {
+  const JsonNode type_node = node["type"];
+  if (type_node.is("phase_space")) type_node.refuse_unsupported();
   const std::string_view type = kSourceTypeNames.at(type_node.choice(kSourceTypeNames));
+  Source& source = input.problem.sources.emplace_back();
+  source.weight = node["weight"].optional_number(kSourceWeightRange).value_or(1);
+  if (type == "activity") return read_activity(node, source, input);
   if (type == "beam") source.shape = read_beam(node);
   if (type == "box") source.shape = read_box(node);
   if (type == "point") source.shape = read_point(node);
-  source.particle = static_cast<ParticleKind>(node["particle"].choice(kParticleNames));
-  source.spectrum = read_spectrum(node);
-  source.weight = node["weight"].optional_number(kSourceWeightRange).value_or(1);
-  if (node["strength"].present()) {
-    if (node["weight"].present()) node["weight"].fail("either weight or strength, not both");
-    source.weight = read_strength(node["strength"], source);
+  if (node["nuclide"].present()) {
+    for (const char* key : {"particle", "energy_MeV", "spectrum"}) {
+      if (node[key].present()) node[key].fail("none beside a nuclide, which has its own emissions");
+    }
+    source.nuclide = read_nuclide(node["nuclide"], input);
+  } else {
+    source.particle = static_cast<ParticleKind>(node["particle"].choice(kParticleNames));
+    source.spectrum = read_spectrum(node);
   }
-  return source;
+  return read_strength(node, source);
 }
 
 }  // namespace
 
 void read_sources(const JsonNode& node, Input& input) {
-  const std::vector<JsonNode> items = node.items(1, kMaxSources, "sources");
-  double total = 0;
-  for (const JsonNode& item : items) {
-    total += input.problem.sources.emplace_back(read_source(item)).weight;
-    if (item["strength"].present() != items[0]["strength"].present())
-      item["strength"].fail("a strength for every source, or for none");
+  for (const JsonNode& item : node.items(1, kMaxSources, "sources")) {
+    const DoseUnit unit = read_source(item, input);
+    if (input.problem.sources.size() == 1) input.unit = unit;
+    if (unit == input.unit) continue;
+    throw InputError(fmt::format(
+        "{} gives {}, but the first source gives {}; expected {}", item.where(), name_of(kDoseUnitNames, unit),
+        name_of(kDoseUnitNames, input.unit),
+        unit == DoseUnit::kPerHistory || input.unit == DoseUnit::kPerHistory
+            ? "a strength for every source, or for none"
+            : "a dose from every source, or a dose rate from every source"));
   }
-  if (items[0]["strength"].present()) input.source_particles = total;
 }
 
 }  // namespace voxgray

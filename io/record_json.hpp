@@ -21,6 +21,15 @@ inline std::string record_text(const Json& json) {
   return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';
 }
 
+/// Absolute.
+std::string path_text(const std::filesystem::path& path);
+
+/// The resolved input's sources.
+Json sources_json(const Input& input);
+
+/// The fields of run.json for activity images, and for what lies in the structures.
+Json activity_record(const Input& input);
+
 /// The fields of run.json that follow from the input alone.
 Json input_record(const Input& input);
 

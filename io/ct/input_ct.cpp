@@ -20,8 +20,7 @@ CtRecipe read_keys(const JsonNode& node, const Input& input) {
   node.allow_keys({"ct", "series", "spacing_mm", "crop", "calibration", "media"});
   CtRecipe ct;
   ct.path = read_path(node["ct"], input);
-  if (const JsonNode series = node["series"]; series.present())
-    ct.series = series.is_text() ? series.text() : fmt::to_string(series.whole_number(0, INT32_MAX));
+  ct.series = read_series(node["series"]);
   if (node["spacing_mm"].present()) ct.spacing = node["spacing_mm"].vector(kSpacingRange);
   if (const JsonNode crop = node["crop"]; crop.present()) {
     crop.allow_keys({"min_mm", "max_mm"});
@@ -139,6 +138,11 @@ Grid choose_grid(const JsonNode& node, const Lattice& lattice, const CtRecipe& c
 }
 
 }  // namespace
+
+std::optional<std::string> read_series(const JsonNode& node) {
+  if (!node.present()) return std::nullopt;
+  return node.is_text() ? node.text() : fmt::to_string(node.whole_number(0, INT32_MAX));
+}
 
 Draft read_ct_phantom(const JsonNode& node, const std::vector<Material>& own, Input& input) {
   CtRecipe& ct = input.recipe.ct.emplace(read_keys(node, input));

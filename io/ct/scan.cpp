@@ -21,11 +21,7 @@ Scan read_ct_image(const std::filesystem::path& path) {
     throw InputError(
         fmt::format("{}: the values are in {:?}; expected CT numbers", path.string(), image.unit));
   Scan scan;
-  scan.lattice.origin = image.origin;
-  for (std::size_t i = 0; i < 3; ++i) {
-    const auto size = static_cast<std::size_t>(image.size[static_cast<int>(i)]);
-    scan.lattice.axes[i] = LatticeAxis::even(clean_direction(image.steps[i]), size, norm(image.steps[i]));
-  }
+  scan.lattice = Lattice::even(image.origin, image.steps, image.size);
   scan.values = std::move(image.values);
   scan.summary.add(scan.values);
   if (!std::isfinite(scan.summary.sum))

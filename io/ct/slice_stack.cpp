@@ -104,7 +104,7 @@ Lattice stack_slices(std::vector<Slice>& slices) {
   sort_along(normal, slices);
   const Slice& first = slices.front();
   if (slices.size() < 2)
-    throw InputError(fmt::format("{} is the only slice of its series; expected a whole CT", first.file));
+    throw InputError(fmt::format("{} is the only slice of its series; expected a whole scan", first.file));
 
   // Under a gantry tilt the slices advance along the couch, not along their normal.
   const Vec3d span = slices.back().position - first.position;

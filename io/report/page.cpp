@@ -30,12 +30,14 @@ Json dvh_json(const Dvh& dvh) {
     rows.push_back({{"name", row.name},
                     {"volume", row.volume},
                     {"outside", row.outside_volume},
+                    {"mass", row.mass ? Json(*row.mass) : Json()},
+                    {"activity", row.activity ? Json(*row.activity) : Json()},
                     {"mean", row.mean},
                     {"uncertainty", row.mean_uncertainty ? Json(*row.mean_uncertainty) : Json()},
                     {"levels", row.levels},
                     {"curve", curve}});
   }
-  return {{"step", dvh.step}, {"levels", kDoseLevels}, {"rows", rows}};
+  return {{"step", dvh.step}, {"levels", kDoseLevels}, {"activityUnit", dvh.activity_unit}, {"rows", rows}};
 }
 
 Json pictures_json(const Page& page, const Slices& slices) {

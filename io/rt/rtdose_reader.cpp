@@ -12,8 +12,6 @@
 namespace voxgray {
 namespace {
 
-constexpr DicomTag kRescaleIntercept{0x0028, 0x1052, "RescaleIntercept"};
-constexpr DicomTag kRescaleSlope{0x0028, 0x1053, "RescaleSlope"};
 
 /// What the items under ReferencedRTPlanSequence hold: fraction groups, beams, control points and
 /// brachytherapy set-ups.
@@ -79,9 +77,9 @@ std::vector<float> read_values(const DicomElements& file) {
   const double scaling = file.number(dicom::kDoseGridScaling);
   if (!(scaling > 0 && scaling < 1e20)) file.fail(dicom::kDoseGridScaling, "a number above 0 and below 1e20");
   // These have no place in an RTDOSE. Some writers repeat the scaling there; anything else is ambiguous.
-  const double slope = file.optional_number(kRescaleSlope).value_or(1);
-  if (slope != 1 && slope != scaling) file.fail(kRescaleSlope, "none beside DoseGridScaling");
-  if (file.optional_number(kRescaleIntercept).value_or(0) != 0) file.fail(kRescaleIntercept, "0 or none");
+  const double slope = file.optional_number(dicom::kRescaleSlope).value_or(1);
+  if (slope != 1 && slope != scaling) file.fail(dicom::kRescaleSlope, "none beside DoseGridScaling");
+  if (file.optional_number(dicom::kRescaleIntercept).value_or(0) != 0) file.fail(dicom::kRescaleIntercept, "0 or none");
   const std::vector<double> stored = file.pixels();
   std::vector<float> values(stored.size());
   std::ranges::transform(stored, values.begin(),

@@ -22,10 +22,15 @@ std::string csv_text(std::string_view text) {
   return quoted + '"';
 }
 
+bool has_masses(const Dvh& dvh) {
+  return !dvh.structures.empty() && dvh.structures.front().mass;
+}
+
 std::string structures_csv(const Dvh& dvh, std::string_view unit) {
   std::string csv = fmt::format(
-      "structure,volume_cm3,outside_cm3,dose_unit,mean,mean_relative_uncertainty,minimum,D{},maximum\n",
-      fmt::join(kDoseLevels, ",D"));
+      "structure,volume_cm3,outside_cm3,dose_unit,mean,mean_relative_uncertainty,minimum,D{},maximum{}{}\n",
+      fmt::join(kDoseLevels, ",D"), has_masses(dvh) ? ",mass_g,mean_by_mass" : "",
+      dvh.activity_unit.empty() ? "" : ",activity,activity_unit");
   for (const StructureDose& row : dvh.structures) {
     csv += fmt::format("{},{:.6g},{:.6g},{},", csv_text(row.name), row.volume / kCubicMillimetres,
                        row.outside_volume / kCubicMillimetres, csv_text(unit));
@@ -34,6 +39,9 @@ std::string structures_csv(const Dvh& dvh, std::string_view unit) {
                : fmt::format("{:.6g},{},{:.6g},{:.6g},{:.6g}", row.mean,
                              row.mean_uncertainty ? fmt::format("{:.4g}", *row.mean_uncertainty) : "",
                              row.minimum, fmt::join(row.levels, ","), row.maximum);
+    if (row.mass)
+      csv += fmt::format(",{:.6g},{}", *row.mass, row.volume == 0 ? "" : fmt::format("{:.6g}", row.mean_by_mass));
+    if (row.activity) csv += fmt::format(",{:.6g},{}", *row.activity, csv_text(dvh.activity_unit));
     csv += '\n';
   }
   return csv;
@@ -68,15 +76,20 @@ std::string structure_table_text(const Dvh& dvh, std::string_view unit) {
   for (const StructureDose& row : dvh.structures) width = std::max(width, row.name.size());
   const bool uncertain =
       std::ranges::any_of(dvh.structures, [](const auto& row) { return row.mean_uncertainty.has_value(); });
+  const std::size_t activity_width = std::max<std::size_t>(10, dvh.activity_unit.size());
 
-  std::string text =
-      fmt::format("{:<{}} {:>10} {:>10}{}", title, width, "cm3", "mean", uncertain ? "    +- %" : "");
+  std::string text = fmt::format("{:<{}} {:>10}", title, width, "cm3");
+  if (has_masses(dvh)) text += fmt::format(" {:>10}", "g");
+  if (!dvh.activity_unit.empty()) text += fmt::format(" {:>{}}", dvh.activity_unit, activity_width);
+  text += fmt::format(" {:>10}{}", "mean", uncertain ? "    +- %" : "");
   for (const int level : kDoseLevels) text += fmt::format(" {:>10}", fmt::format("D{}", level));
   text += '\n';
   for (const StructureDose& row : dvh.structures) {
     std::string name = row.name;
     std::ranges::replace_if(name, [](unsigned char letter) { return letter < ' '; }, '?');
     text += fmt::format("{:<{}} {:>10.5g}", name, width, row.volume / kCubicMillimetres);
+    if (row.mass) text += fmt::format(" {:>10.5g}", *row.mass);
+    if (row.activity) text += fmt::format(" {:>{}.4g}", *row.activity, activity_width);
     if (row.volume > 0) {
       text += fmt::format(" {:>10.4g}", row.mean);
       if (row.mean_uncertainty) text += fmt::format(" {:>7.3g}", 100 * *row.mean_uncertainty);

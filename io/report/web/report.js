@@ -37,14 +37,16 @@ function showText() {
 function structureTable(dvhs) {
   const uncertain = dvhs.some(({ rows }) => rows.some((row) => row.uncertainty !== null));
   const cut = dvhs.some(({ rows }) => rows.some((row) => row.outside > 0));
-  const titles = ["Structure", isComparison && "Dose", "Volume (cm³)", cut && "Outside the grid (%)", "Mean",
-    uncertain && "± (%)", ...dvhs[0].levels.map((level) => `D${level}`)];
+  const { activityUnit } = dvhs[0];
+  const titles = ["Structure", isComparison && "Dose", "Volume (cm³)", cut && "Outside the grid (%)",
+    !isComparison && "Mass (g)", activityUnit && `Activity (${activityUnit})`, "Mean", uncertain && "± (%)", ...dvhs[0].levels.map((level) => `D${level}`)];
   const line = (tag, cells) => element("tr", {}, ...cells.filter(Boolean).map((cell) => element(tag, {}, ...[cell].flat())));
   const lines = dvhs[0].rows.flatMap((_, index) => dvhs.map(({ rows }, which) => {
-    const { name, volume, outside, mean, uncertainty, levels } = rows[index];
+    const { name, volume, outside, mass, activity, mean, uncertainty, levels } = rows[index];
     const dose = (value) => number(volume > 0 ? value : NaN);
     return line("td", [[swatch(lineColour(index), which > 0), name], isComparison && ["reference", "evaluated"][which],
-      number(volume / 1000), cut && number((100 * outside) / (outside + volume), 3), dose(mean),
+      number(volume / 1000), cut && number((100 * outside) / (outside + volume), 3),
+      !isComparison && number(mass), activityUnit && number(activity), dose(mean),
       uncertain && number(100 * (uncertainty ?? NaN), 2), ...levels.map(dose)]);
   }));
   const notes = [`Doses: ${unit}.`, uncertain && "± is the standard uncertainty of the mean.",

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "io/input.hpp"
+#include "io/report/report.hpp"
+
+/// The sources in words, for the terminal and the report alike.
+namespace voxgray {
+
+TextRows source_rows(const Input& input);
+
+/// "dose to medium in Gy, from 1e+12 decays".
+std::string quantity_text(const Input& input);
+
+}  // namespace voxgray
