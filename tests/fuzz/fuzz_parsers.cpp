@@ -1,0 +1,104 @@
+// libFuzzer targets for the parsers; VOXGRAY_FUZZ_TARGET names the one to run. A parser may throw InputError.
+// Anything else is a finding, and so is a result that breaks what its callers rely on.
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <map>
+#include <stdexcept>
+
+#include "core/errors.hpp"
+#include "io/ct/calibration_table.hpp"
+#include "io/ct/scan.hpp"
+#include "io/egs_dose.hpp"
+#include "io/files.hpp"
+#include "io/input.hpp"
+#include "io/json_node.hpp"
+
+namespace voxgray {
+namespace {
+
+void require(bool holds) {
+  if (!holds) throw std::logic_error("a parser accepted what it must not");
+}
+
+std::filesystem::path as_file(std::string_view bytes) {
+  static const std::filesystem::path path = fmt::format("/proc/self/fd/{}", ::memfd_create("fuzzed", 0));
+  write_text(path, bytes);
+  return path;
+}
+
+bool all_finite(std::span<const float> values) {
+  return std::ranges::all_of(values, [](float value) { return std::isfinite(value) && value >= 0; });
+}
+
+/// Painting a large phantom is slow, and no fault.
+bool is_large(std::string_view text) {
+  try {
+    const Vec3d size = JsonNode::parse(text, {})["phantom"]["size"].vector({1, Phantom::kMaxSide});
+    const double voxels = size.x * size.y * size.z;
+    return voxels > 1e4 && voxels <= Phantom::kMaxVoxels;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+void fuzz_input(std::string_view text) {
+  // Without slashes, an input can name only what lies among the seeds.
+  for (const std::string_view slash : {"/", "u002f", "u002F"}) {
+    if (text.find(slash) != std::string_view::npos) return;
+  }
+  if (is_large(text)) return;
+  const Problem problem = parse_input(text, SEED_FOLDER "/input/fuzzed.json").problem;
+  require(problem.phantom.voxels.size() == problem.phantom.grid.voxel_count());
+  require(std::ranges::max(problem.phantom.voxels) < problem.phantom.fills.size());
+  for (const Fill& fill : problem.phantom.fills)
+    require(fill.density > 0 && fill.material >= 0 && fill.material < std::ssize(problem.materials));
+  require(!problem.sources.empty() && problem.histories > 0);
+  for (const Source& source : problem.sources) require(source.weight > 0 && std::isfinite(source.weight));
+}
+
+void fuzz_3ddose(std::string_view bytes) {
+  const DoseMap map = read_3ddose(as_file(bytes));
+  require(map.dose.size() == map.edges.count() && all_finite(map.dose));
+  require((map.sigma.empty() || map.sigma.size() == map.dose.size()) && all_finite(map.sigma));
+}
+
+void fuzz_egsphant(std::string_view bytes) {
+  const Scan scan = read_egsphant(as_file(bytes));
+  require(scan.values.size() == scan.lattice.voxel_count() && all_finite(scan.values));
+  require(scan.media.size() == scan.values.size() && std::ranges::max(scan.media) <= scan.medium_names.size());
+}
+
+void fuzz_calibration(std::string_view bytes) {
+  std::vector<std::string> warnings;
+  for (const CalibrationRow& row : read_calibration_table(as_file(bytes), warnings))
+    require(std::isfinite(row.ct_number) && (row.density ? *row.density > 0 : !row.material.empty()));
+}
+
+using Target = void (*)(std::string_view);
+
+Target chosen_target() {
+  const std::map<std::string_view, Target> targets{{"3ddose", fuzz_3ddose},
+                                                   {"calibration", fuzz_calibration},
+                                                   {"egsphant", fuzz_egsphant},
+                                                   {"input", fuzz_input}};
+  const char* name = std::getenv("VOXGRAY_FUZZ_TARGET");
+  return targets.at(name == nullptr ? "" : name);
+}
+
+}  // namespace
+}  // namespace voxgray
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  static const voxgray::Target target = voxgray::chosen_target();
+  try {
+    target({data, size});
+  } catch (const voxgray::InputError&) {  // NOLINT(bugprone-empty-catch)
+  }
+  return 0;
+}
