@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(voxgray VERSION 0.1.0 LANGUAGES C CXX)
 
 option(VOXGRAY_CUDA "Build the CUDA back end if a toolkit is found" ON)
+option(VOXGRAY_MPI "Build the MPI module if MPI is found" ON)
 option(VOXGRAY_WERROR "Treat compiler warnings as errors" OFF)
 option(BUILD_TESTING "Build the tests" ON)
 
@@ -11,6 +12,16 @@ include(cmake/Embed.cmake)
 
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
+
+set(VOXGRAY_HAS_MPI OFF)
+if(VOXGRAY_MPI)
+  find_package(MPI QUIET COMPONENTS C)
+  if(MPI_C_FOUND)
+    set(VOXGRAY_HAS_MPI ON)
+  endif()
+endif()
+message(STATUS "MPI module: ${VOXGRAY_HAS_MPI}")
 
 foreach(folder core geometry physics tally engine analysis io apps)
   add_subdirectory(${folder})

@@ -4,6 +4,7 @@
 
 #include "apps/commands.hpp"
 #include "apps/describe.hpp"
+#include "apps/run_rules.hpp"
 #include "core/errors.hpp"
 #include "io/ct/phantom_maps.hpp"
 #include "io/output_folder.hpp"
@@ -32,6 +33,7 @@ int check_command(const CheckArguments& arguments) {
   const DeviceInfo device = choose_device(options);
   if (!arguments.maps.empty()) publish_maps(arguments.maps, arguments.overwrite, input.problem);
   print_plan(input, settings, device);
+  print_memory(input, device);
   if (!arguments.maps.empty())
     print_row("Maps", fmt::format("{}: {}", arguments.maps, fmt::join(kPhantomMapNames, ", ")));
   return kExitSuccess;

@@ -21,16 +21,30 @@ struct CheckArguments {
   bool overwrite = false;
 };
 
-struct RunArguments {
-  std::string input;
-  SimulationFlags flags;
-  std::string output;
+struct OutputArguments {
+  std::string folder;
   std::string formats = "nrrd";
   std::optional<std::string> dicom_bits;
   bool maps = false;
   bool no_report = false;
+  bool no_checkpoint = false;
   bool overwrite = false;
   bool quiet = false;
+};
+
+struct RunArguments {
+  std::string input;
+  SimulationFlags flags;
+  RuleFlags rules;
+  OutputArguments output;
+  bool resume = false;
+  bool no_mpi = false;
+};
+
+struct MergeArguments {
+  std::vector<std::string> runs;
+  std::optional<std::string> input;
+  OutputArguments output;
 };
 
 struct CompareArguments {
@@ -60,9 +74,6 @@ struct DvhArguments {
   bool overwrite = false;
 };
 
-int compare_command(const CompareArguments& arguments);
-int convert_command(const ConvertArguments& arguments);
-int dvh_command(const DvhArguments& arguments);
 struct BenchArguments {
   SimulationFlags flags;
   double seconds = 2;
@@ -72,6 +83,11 @@ struct BenchArguments {
 
 int bench_command(const BenchArguments& arguments);
 int check_command(const CheckArguments& arguments);
+int compare_command(const CompareArguments& arguments);
+int convert_command(const ConvertArguments& arguments);
+int devices_command();
+int dvh_command(const DvhArguments& arguments);
+int merge_command(const MergeArguments& arguments);
 int run_command(const RunArguments& arguments);
 
 }  // namespace voxgray

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
-#include <cstdio>
 #include <exception>
 #include <new>
 #include <optional>
@@ -10,6 +9,7 @@
 #include <vector>
 
 #include "apps/commands.hpp"
+#include "apps/launcher.hpp"
 #include "core/errors.hpp"
 #include "io/suggestion.hpp"
 #include "physics/notices.hpp"
@@ -26,19 +26,12 @@ CLI::Option* add_text_option(CLI::App& command, const std::string& flag, std::op
       ->type_name(type);
 }
 
-/// A flag that later versions will have gets a plain answer, not "unexpected argument".
-void reserve_flag(CLI::App& command, const std::string& flag) {
-  const auto refuse = [flag](const std::vector<std::string>& /*values*/) -> bool {
-    throw InputError(fmt::format("{} is not supported in this version", flag));
-  };
-  command.add_option(flag, refuse)->expected(0, 1)->group("");
-}
-
 void add_device_options(CLI::App& command, SimulationFlags& flags) {
   command.add_option("--backend", flags.backend, "Where to run; auto takes a GPU if there is one")
       ->type_name("auto|cuda|cpu");
   add_text_option(command, "--threads", flags.threads, "N",
                   "Threads of the CPU back end (default: all cores)");
+  add_text_option(command, "--gpus", flags.gpus, "LIST", "The numbers of the cards, with commas (default: all)");
 }
 
 void add_simulation_options(CLI::App& command, std::string& input, SimulationFlags& flags) {
@@ -55,23 +48,55 @@ void add_dicom_bits(CLI::App& command, std::optional<std::string>& bits) {
   add_text_option(command, "--dicom-bits", bits, "16|32", "Bits of an RTDOSE's pixels (default: 32)");
 }
 
+void add_output_options(CLI::App& command, OutputArguments& output) {
+  command.add_option("-o,--output", output.folder, "The folder for the results")->required()->type_name("DIR");
+  command
+      .add_option("--format", output.formats, "Any of nrrd (default), nii.gz, mha, dcm and 3ddose, with commas")
+      ->type_name("LIST");
+  add_dicom_bits(command, output.dicom_bits);
+  command.add_flag("--maps", output.maps, "Also write each voxel's density and material");
+  command.add_flag("--no-report", output.no_report, "Leave out report.html");
+  command.add_flag("--no-checkpoint", output.no_checkpoint, "Keep no tally, and so nothing to resume or merge");
+  command.add_flag("--overwrite", output.overwrite, "Replace a result that is in the folder");
+  command.add_flag("--quiet", output.quiet, "Print only warnings and errors");
+}
+
+void add_rule_options(CLI::App& command, RuleFlags& rules) {
+  CLI::Option* target = add_text_option(command, "--uncertainty", rules.uncertainty, "P%",
+                                        "Run until the mean uncertainty is this; only --histories limits that");
+  add_text_option(command, "--above", rules.above, "P%", "Over the voxels above this part of the maximum (default: 50%)")
+      ->needs(target);
+  add_text_option(command, "--in", rules.in_structure, "NAME", "Over the voxels of this structure")
+      ->needs(target)
+      ->excludes("--above");
+  add_text_option(command, "--of-mean", rules.of_mean, "NAME", "Of this structure's mean dose")
+      ->needs(target)
+      ->excludes("--above", "--in");
+  add_text_option(command, "--time-limit", rules.time_limit, "TIME", "Stop and write results after 90s, 10min, 1.5h");
+  command.add_option("--checkpoint-every", rules.checkpoint_every, "Time between checkpoints (default: 5min)")
+      ->type_name("TIME")
+      ->excludes("--no-checkpoint");
+  command.add_option("--first-history", rules.first_history, "For a job that takes a part of one seed's histories")
+      ->type_name("N");
+}
+
 void add_run(CLI::App& app, RunArguments& arguments, int& status) {
   CLI::App& command = *app.add_subcommand("run", "Simulate an input file; write dose and uncertainty");
-  command.add_option("-o,--output", arguments.output, "The folder for the results")
-      ->required()
-      ->type_name("DIR");
   add_simulation_options(command, arguments.input, arguments.flags);
-  command
-      .add_option("--format", arguments.formats,
-                  "Any of nrrd (default), nii.gz, mha, dcm and 3ddose, with commas")
-      ->type_name("LIST");
-  add_dicom_bits(command, arguments.dicom_bits);
-  command.add_flag("--maps", arguments.maps, "Also write each voxel's density and material");
-  command.add_flag("--no-report", arguments.no_report, "Leave out report.html");
-  command.add_flag("--overwrite", arguments.overwrite, "Replace a result that is in the folder");
-  command.add_flag("--quiet", arguments.quiet, "Print only warnings and errors");
-  reserve_flag(command, "--resume");
+  add_output_options(command, arguments.output);
+  add_rule_options(command, arguments.rules);
+  command.add_flag("--resume", arguments.resume, "Go on with the folder's run, finished or not, if it has one")
+      ->excludes("--overwrite", "--no-checkpoint");
+  command.add_flag("--no-mpi", arguments.no_mpi, "Under mpirun or srun, run on its own");
   command.callback([&] { status = run_command(arguments); });
+}
+
+void add_merge(CLI::App& app, MergeArguments& arguments, int& status) {
+  CLI::App& command = *app.add_subcommand("merge", "Add up runs of one problem");
+  command.add_option("RUNS", arguments.runs, "Their folders")->required()->type_name("DIR");
+  add_output_options(command, arguments.output);
+  add_text_option(command, "--input", arguments.input, "FILE", "Their input, if the files that it names have moved");
+  command.callback([&] { status = merge_command(arguments); });
 }
 
 void add_check(CLI::App& app, CheckArguments& arguments, int& status) {
@@ -182,10 +207,7 @@ void check_command_name(const CLI::App& app, std::string_view name) {
     if (command->get_name() == name) return;
     names.emplace_back(command->get_name());
   }
-  const bool reserved = name == "merge";
-  throw InputError(fmt::format("\"{}\" is {}; expected {}", name,
-                               reserved ? "not supported in this version" : "not a command",
-                               list_choices(names, name)));
+  throw InputError(fmt::format("\"{}\" is not a command; expected {}", name, list_choices(names, name)));
 }
 
 int dispatch(int argc, char** argv) {
@@ -198,6 +220,8 @@ int dispatch(int argc, char** argv) {
   int status = kExitSuccess;
   RunArguments run;
   add_run(app, run, status);
+  MergeArguments merge;
+  add_merge(app, merge, status);
   CheckArguments check;
   add_check(app, check, status);
   CompareArguments compare;
@@ -208,6 +232,9 @@ int dispatch(int argc, char** argv) {
   add_dvh(app, dvh, status);
   BenchArguments bench;
   add_bench(app, bench, status);
+  app.add_subcommand("devices", "List the CPU, the GPUs and MPI, and why one cannot be used")->callback([&] {
+    status = devices_command();
+  });
 
   if (argc > 1) check_command_name(app, argv[1]);
   try {
@@ -220,11 +247,6 @@ int dispatch(int argc, char** argv) {
   return status;
 }
 
-int report(const char* message, int status) {
-  std::fprintf(stderr, "voxgray: error: %s\n", message);
-  return status;
-}
-
 }  // namespace
 }  // namespace voxgray
 
@@ -232,10 +254,10 @@ int main(int argc, char** argv) {
   try {
     return voxgray::dispatch(argc, argv);
   } catch (const voxgray::InputError& error) {
-    return voxgray::report(error.what(), voxgray::kExitBadInput);
+    return voxgray::report_error(error.what(), voxgray::kExitBadInput);
   } catch (const std::bad_alloc&) {
-    return voxgray::report("out of memory; use fewer voxels", voxgray::kExitFault);
+    return voxgray::report_error("out of memory; use fewer voxels", voxgray::kExitFault);
   } catch (const std::exception& error) {
-    return voxgray::report(error.what(), voxgray::kExitFault);
+    return voxgray::report_error(error.what(), voxgray::kExitFault);
   }
 }

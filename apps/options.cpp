@@ -20,19 +20,17 @@ namespace voxgray {
 namespace {
 
 constexpr std::uint64_t kMaxThreads = 1024;
+constexpr std::uint64_t kMaxGpus = 64;
 
 [[noreturn]] void refuse(std::string_view flag, std::string_view text, std::string_view expected) {
   throw InputError(fmt::format("{} is \"{}\"; expected {}", flag, text, expected));
 }
 
-/// Numbers are spelt as in the input file.
-std::uint64_t whole_number(std::string_view flag, std::string_view text, std::uint64_t min,
-                           std::uint64_t max) {
-  try {
-    return JsonNode::parse(text, {}).whole_number(min, max);
-  } catch (const InputError&) {
-    refuse(flag, text, fmt::format("a whole number from {} to {}", min, max));
-  }
+std::vector<std::string_view> split_at_commas(std::string_view list) {
+  std::vector<std::string_view> items;
+  for (std::size_t begin = 0; begin <= list.size(); begin += items.back().size() + 1)
+    items.push_back(list.substr(begin, list.find(',', begin) - begin));
+  return items;
 }
 
 std::size_t choice(std::string_view flag, std::string_view text, std::span<const std::string_view> choices) {
@@ -51,22 +49,45 @@ double quantity(std::string_view text, std::string_view unit) {
 
 }  // namespace
 
+std::uint64_t parse_whole_number(std::string_view flag, std::string_view text, std::uint64_t min,
+                                 std::uint64_t max) {
+  try {
+    return JsonNode::parse(text, {}).whole_number(min, max);
+  } catch (const InputError&) {
+    refuse(flag, text, fmt::format("a whole number from {} to {}", min, max));
+  }
+}
+
+double parse_duration(std::string_view flag, std::string_view text) {
+  for (const auto& [unit, seconds] : {std::pair{"s", 1}, {"min", 60}, {"h", 3600}}) {
+    const double duration = quantity(text, unit) * seconds;
+    if (duration >= 0 && duration <= 3600e4) return duration;
+  }
+  refuse(flag, text, "a time with its unit, such as 90s, 10min or 1.5h, of at most 10000h");
+}
+
 InputOverrides input_overrides(const SimulationFlags& flags) {
   InputOverrides overrides;
   if (flags.histories)
-    overrides.histories = whole_number("--histories", *flags.histories, 1, Problem::kMaxHistories);
+    overrides.histories = parse_whole_number("--histories", *flags.histories, 1, Problem::kMaxHistories);
   if (flags.seed)
-    overrides.seed = whole_number("--seed", *flags.seed, 0, std::numeric_limits<std::uint64_t>::max());
+    overrides.seed = parse_whole_number("--seed", *flags.seed, 0, std::numeric_limits<std::uint64_t>::max());
   return overrides;
 }
 
-RunOptions run_options(const SimulationFlags& flags) {
+RunOptions run_options(const SimulationFlags& flags, Ranks* ranks) {
   RunOptions options;
+  options.ranks = ranks;
   options.backend = static_cast<BackendChoice>(choice("--backend", flags.backend, kBackendNames));
   options.variance_reduction = static_cast<VarianceReduction>(
       choice("--variance-reduction", flags.variance_reduction, kVarianceReductionNames));
   if (flags.threads)
-    options.threads = static_cast<int>(whole_number("--threads", *flags.threads, 1, kMaxThreads));
+    options.threads = static_cast<int>(parse_whole_number("--threads", *flags.threads, 1, kMaxThreads));
+  if (!flags.gpus) return options;
+  if (options.backend == BackendChoice::kCpu) throw InputError("--gpus does not go with --backend cpu");
+  for (const std::string_view number : split_at_commas(*flags.gpus))
+    options.gpus.push_back(static_cast<int>(parse_whole_number("--gpus", number, 0, kMaxGpus - 1)));
+  if (options.gpus.size() > kMaxGpus) refuse("--gpus", *flags.gpus, fmt::format("at most {} cards", kMaxGpus));
   return options;
 }
 
@@ -106,9 +127,7 @@ int parse_dicom_bits(const std::optional<std::string>& text) {
 
 std::vector<std::string> parse_formats(std::string_view list) {
   std::vector<std::string> formats;
-  for (std::size_t begin = 0; begin <= list.size();) {
-    const std::string_view name = list.substr(begin, list.find(',', begin) - begin);
-    begin += name.size() + 1;
+  for (const std::string_view name : split_at_commas(list)) {
     const std::string_view format = kRunFormats.at(choice("--format", name, kRunFormats));
     if (std::ranges::count(formats, format) == 0) formats.emplace_back(format);
   }

@@ -16,11 +16,25 @@ namespace voxgray {
 struct SimulationFlags {
   std::string backend = "auto";
   std::string variance_reduction = "auto";
-  std::optional<std::string> histories, seed, threads;
+  std::optional<std::string> histories, seed, threads, gpus;
+};
+
+/// Those that say which histories a run takes, and when it saves them.
+struct RuleFlags {
+  std::optional<std::string> uncertainty, above, in_structure, of_mean, time_limit;
+  std::string checkpoint_every = "5min";
+  std::string first_history = "0";
 };
 
 InputOverrides input_overrides(const SimulationFlags& flags);
-RunOptions run_options(const SimulationFlags& flags);
+RunOptions run_options(const SimulationFlags& flags, Ranks* ranks = nullptr);
+
+/// Spelt as in the input file.
+std::uint64_t parse_whole_number(std::string_view flag, std::string_view text, std::uint64_t min,
+                                 std::uint64_t max);
+
+/// "90s", "10min" or "1.5h", in seconds. The unit is needed, because Slurm's bare numbers are minutes.
+double parse_duration(std::string_view flag, std::string_view text);
 
 /// "0.5%" gives 0.005. The sign is needed, because a bare 0.01 could mean either.
 double parse_percentage(std::string_view flag, std::string_view text);

@@ -33,7 +33,7 @@ void ProgressBar::show(const Progress& progress) {
   next_seconds_ = progress.seconds + kRedrawSeconds;
   const auto done = static_cast<double>(progress.done);
   const auto total = static_cast<double>(progress.total);
-  const double rate = done / progress.seconds;
+  const double rate = static_cast<double>(progress.done - progress.resumed) / progress.seconds;
   const std::string bar(static_cast<std::size_t>(kWidth * done / total), '#');
   // Not fmt::print, which throws if the terminal has gone; that must not end the run.
   const std::string line =

@@ -1,117 +1,144 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <optional>
 
 #include "apps/commands.hpp"
 #include "apps/describe.hpp"
 #include "apps/interrupt.hpp"
-#include "apps/outcome.hpp"
+#include "apps/launcher.hpp"
 #include "apps/progress_bar.hpp"
+#include "apps/results.hpp"
+#include "apps/run_rules.hpp"
+#include "core/errors.hpp"
 #include "core/stopwatch.hpp"
-#include "io/ct/phantom_maps.hpp"
-#include "io/files.hpp"
-#include "io/output_folder.hpp"
-#include "io/report/report.hpp"
-#include "io/rt/run_volumes.hpp"
-#include "io/run_record.hpp"
-#include "io/structures/dvh_tables.hpp"
+#include "io/saved_runs.hpp"
 
 namespace voxgray {
 namespace {
 
-namespace fs = std::filesystem;
+/// One rank's part in a run. Only the leader prints, and touches the folder.
+class Run {
+ public:
+  Run(const RunArguments& arguments, Ranks& ranks)
+      : arguments_(arguments),
+        output_(arguments.output),
+        ranks_(ranks),
+        options_(run_options(arguments.flags, &ranks)),
+        details_(output_details(output_)),
+        control_(run_control(arguments.rules)),
+        input_(read_input(arguments.input, input_overrides(arguments.flags, arguments.rules))) {}
 
-/// About the most that the result takes on disk.
-std::uintmax_t result_bytes(const RunArguments& arguments, const std::vector<std::string>& formats,
-                            std::size_t voxels) {
-  constexpr std::uintmax_t kReportBytes = 8 << 20;
-  std::uintmax_t bytes = arguments.no_report ? 0 : std::min(kReportBytes, 16 * voxels);
-  if (arguments.maps) bytes += kPhantomMapNames.size() * sizeof(float) * voxels;
-  for (const std::string& format : formats) bytes += run_volume_bytes(format, voxels);
-  return bytes;
-}
+  /// False if it was abandoned.
+  bool operator()() {
+    if (ranks_.leads()) print_warnings(input_);
+    choose_structure(arguments_.rules, input_, control_);
+    const TransportSettings settings = resolve_settings(input_, options_.variance_reduction);
+    const DeviceInfo device = choose_device(options_);
+    require_run_memory(input_, device, ranks_.on_machine().count);
+    state_ = initial_state(input_.problem, settings, first_history(arguments_.rules));
+    defer_interrupts();
+    if (ranks_.leads()) {
+      claim_folder();
+      if (!output_.quiet) print_beginning(settings, device);
+    }
+    const double reading_seconds = clock_.seconds();
+    control_.time_limit -= reading_seconds;
 
-std::optional<RunResult> simulate_with_progress(const Problem& problem, const RunOptions& options,
-                                                bool quiet) {
-  ProgressBar bar(!quiet);
-  return simulate(problem, options, [&](const Progress& progress) {
-    bar.show(progress);
-    // A run that has finished is kept.
-    return !interrupted() || progress.done == progress.total;
-  });
-}
-
-/// Completes the outcome, and returns the names of its files.
-std::vector<std::string> write_results(const OutputFolder& folder, const RunArguments& arguments,
-                                       Outcome& outcome) {
-  const Stopwatch stopwatch;
-  analyse(outcome);
-  const Input& input = outcome.input;
-  const RunResult& result = outcome.result;
-  const RunVolumes volumes{input.problem.phantom.grid,
-                           result.dose,
-                           result.uncertainty,
-                           dose_unit(input),
-                           input.dicom.value_or(DicomContext{}),
-                           parse_dicom_bits(arguments.dicom_bits),
-                           std::string(dose_quantity_text(input))};
-  std::vector<std::string> names = result_names();
-  folder.publish([&](const fs::path& staging) {
-    for (const std::string& format : outcome.details.formats) write_run_volumes(staging, format, volumes);
-    if (arguments.maps) write_phantom_maps(staging, input.problem);
-    if (!outcome.dvh.structures.empty()) write_dvh_files(staging, outcome.dvh, volumes.dose_unit);
-    if (!arguments.no_report) write_text(staging / kReportName, report_html(outcome));
-    outcome.details.output_seconds = result.readout_seconds + stopwatch.seconds();
-    write_text(staging / kRunRecordName, run_record_text(input, result, outcome.details));
-    std::erase_if(names, [&](const std::string& name) { return !fs::exists(staging / name); });
-  });
-  return names;
-}
-
-/// False if it was interrupted.
-bool run(const RunArguments& arguments) {
-  const Stopwatch stopwatch;
-  const RunOptions options = run_options(arguments.flags);
-  RunDetails details;
-  details.variance_reduction = options.variance_reduction;
-  details.formats = parse_formats(arguments.formats);
-  parse_dicom_bits(arguments.dicom_bits);  // a mistake must not wait until after the transport
-  const Input input = read_input(arguments.input, input_overrides(arguments.flags));
-  print_warnings(input);
-  const TransportSettings settings = resolve_settings(input, options.variance_reduction);
-  const DeviceInfo device = choose_device(options);
-
-  defer_interrupts();
-  const OutputFolder folder(
-      arguments.output, arguments.overwrite,
-      result_bytes(arguments, details.formats, input.problem.phantom.grid.voxel_count()));
-  if (!arguments.quiet) print_plan(input, settings, device);
-  const double reading_seconds = stopwatch.seconds();
-
-  std::optional<RunResult> result = simulate_with_progress(input.problem, options, arguments.quiet);
-  if (!result) return false;
-  details.setup_seconds = reading_seconds + result->setup_seconds;
-  Outcome outcome{input, std::move(*result), std::move(details), {}};
-  const std::vector<std::string> names = write_results(folder, arguments, outcome);
-  if (outcome.result.energy.deposited == 0)
-    fmt::print(stderr, "voxgray: warning: no history deposited any energy\n");
-  if (!arguments.quiet) {
-    print_summary(outcome);
-    print_row("Results", fmt::format("{}: {}", arguments.output, fmt::join(names, ", ")));
+    std::optional<RunResult> result = transport();
+    if (!ranks_.leads()) return result.has_value();
+    if (!result) {
+      fmt::print(stderr, "voxgray: interrupted; {}\n",
+                 output_.no_checkpoint ? "nothing was written"
+                                       : fmt::format("{} histories are saved, and --resume goes on from them",
+                                                     state_.tally.histories));
+      return false;
+    }
+    details_.setup_seconds = reading_seconds + result->setup_seconds;
+    publish(std::move(*result));
+    if (interrupted()) fmt::print(stderr, "voxgray: interrupted; the run had finished, and was written\n");
+    return true;
   }
-  return true;
-}
+
+ private:
+  void claim_folder() {
+    const bool saved = arguments_.resume && find_saved_run(output_.folder);
+    if (std::error_code ignored; arguments_.resume && !saved &&
+                                 std::filesystem::exists(output_.folder / std::filesystem::path(kRunRecordName), ignored)) {
+      throw InputError(fmt::format("{} cannot be resumed: its result has no {}", output_.folder, kTallyName));
+    }
+    folder_.emplace(output_.folder, output_.overwrite || saved,
+                    result_bytes(output_, details_, input_.problem.phantom.grid.voxel_count()));
+    // Looked for again, now that no other run can change the folder.
+    if (saved)
+      state_ = resume_run(find_saved_run(output_.folder).value(), input_, options_.variance_reduction, state_);
+    details_.resumed_histories = state_.tally.histories;
+  }
+
+  void print_beginning(const TransportSettings& settings, const DeviceInfo& device) const {
+    print_plan(input_, settings, device);
+    print_memory(input_, device);
+    if (const int count = ranks_.in_run().count; count > 1)
+      print_row("Ranks", fmt::format("{}; the back end is that of the first", count));
+    print_rules(control_, input_);
+    if (arguments_.resume) {
+      print_row("Resumed", state_.tally.histories == 0
+                               ? "nothing was saved, so from the beginning"
+                               : fmt::format("after {} histories on {}", state_.tally.histories, state_.backend));
+    }
+    std::fflush(stdout);
+  }
+
+  std::optional<RunResult> transport() {
+    ProgressBar bar(!output_.quiet && ranks_.leads());
+    RunControl control = control_;
+    control.progress = [&](const Progress& progress) {
+      bar.show(progress);
+      return !interrupted();
+    };
+    if (output_.no_checkpoint) {
+      control.save_interval = RunControl::kNever;
+    } else {
+      control.save = [&](const RunState& state) {
+        folder_->replace(kCheckpointName, [&](const std::filesystem::path& staged) {
+          write_checkpoint(staged, origin_of(input_, options_.variance_reduction), state);
+        });
+      };
+    }
+    return simulate(input_.problem, options_, control, state_);
+  }
+
+  void publish(RunResult result) {
+    input_.problem.histories = state_.tally.histories;
+    details_.target = control_.target;
+    if (control_.target && result.target_uncertainty > control_.target->uncertainty) {
+      fmt::print(stderr, "voxgray: warning: the run ended at an uncertainty of {:.3g} %, short of its target\n",
+                 100 * *result.target_uncertainty);
+    }
+    Outcome outcome{input_, std::move(result), std::move(details_), {}};
+    publish_results(*folder_, output_, origin_of(input_, options_.variance_reduction), state_, outcome);
+  }
+
+  const Stopwatch clock_;
+  const RunArguments& arguments_;
+  const OutputArguments& output_;
+  Ranks& ranks_;
+  const RunOptions options_;
+  RunDetails details_;
+  RunControl control_;
+  Input input_;
+  RunState state_;
+  std::optional<OutputFolder> folder_;
+};
 
 }  // namespace
 
 int run_command(const RunArguments& arguments) {
-  const bool finished = run(arguments);
-  if (!interrupted()) return kExitSuccess;
-  fmt::print(stderr, "voxgray: interrupted; {}\n",
-             finished ? "the run had finished, and was written" : "nothing was written");
-  die_of_interrupt();
+  Ranks alone;
+  const bool finished = Run(arguments, arguments.no_mpi ? alone : join_ranks())();
+  leave_ranks();
+  if (interrupted()) die_of_interrupt();
+  return finished ? kExitSuccess : kExitFault;  // another rank had the signal
 }
 
 }  // namespace voxgray

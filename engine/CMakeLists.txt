@@ -4,21 +4,34 @@ add_library(
   batches.cpp
   channel_table.cpp
   cpu/cpu_backend.cpp
+  devices.cpp
+  fingerprint.cpp
   majorant_table.cpp
+  memory.cpp
   model.cpp
+  rounds.cpp
   settings.cpp
   simulation.cpp
   sources/alias_table.cpp
   sources/emissions.cpp
   sources/source_tables.cpp
   sources/voxel_emitter.cpp
+  stopping.cpp
   voxel_map.cpp
   zones.cpp)
-target_link_libraries(voxgray_engine PUBLIC voxgray_physics voxgray_tally PRIVATE fmt::fmt)
+target_link_libraries(voxgray_engine PUBLIC voxgray_physics voxgray_tally PRIVATE fmt::fmt ${XXHASH_LIBRARY})
 
 if(VOXGRAY_HAS_CUDA)
   target_sources(voxgray_engine PRIVATE cuda/cuda_backend.cu)
   target_link_libraries(voxgray_engine PRIVATE CUDA::cudart_static)
 else()
   target_sources(voxgray_engine PRIVATE cuda/without_cuda.cpp)
+endif()
+
+# The program looks for this module at ../lib/voxgray from its own folder, here as after an installation.
+if(VOXGRAY_HAS_MPI)
+  add_library(voxgray_mpi MODULE mpi/mpi_ranks.cpp)
+  target_link_libraries(voxgray_mpi PRIVATE voxgray_core MPI::MPI_C)
+  target_compile_definitions(voxgray_mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  set_target_properties(voxgray_mpi PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/voxgray)
 endif()

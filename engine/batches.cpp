@@ -1,25 +1,70 @@
 #include "engine/batches.hpp"
 
 #include <algorithm>
+#include <future>
+#include <numeric>
 
 #include "core/stopwatch.hpp"
 
 namespace voxgray {
+namespace {
 
-std::optional<double> run_in_batches(Backend& backend, std::uint64_t histories,
-                                     const ProgressCallback& progress) {
+/// Returns the size of the next batch.
+std::uint64_t run_batch(Backend& backend, HistoryRange range) {
   constexpr double kBatchSeconds = 0.1;
   constexpr double kMostGrowth = 32;
+  const Stopwatch watch;
+  backend.run(range);
+  const double growth = std::min(kBatchSeconds / watch.seconds(), kMostGrowth);
+  return std::clamp(static_cast<std::uint64_t>(static_cast<double>(range.count) * growth),
+                    backend.first_batch(), kMaxLaunchHistories);
+}
+
+}  // namespace
+
+HistoryRange share_of(HistoryRange range, std::span<const std::uint64_t> weights, std::size_t index) {
+  const auto start = [&](std::size_t part) {
+    const __uint128_t before = std::reduce(weights.begin(), weights.begin() + static_cast<long>(part));
+    return static_cast<std::uint64_t>(range.count * before / std::reduce(weights.begin(), weights.end()));
+  };
+  return {range.first + start(index), start(index + 1) - start(index)};
+}
+
+Workers::Workers(std::vector<std::unique_ptr<Backend>> backends) : backends_(std::move(backends)) {
+  for (const auto& backend : backends_) batches_.push_back(backend->first_batch());
+}
+
+std::uint64_t Workers::capacity() const {
+  return std::reduce(batches_.begin(), batches_.end());
+}
+
+void Workers::run(HistoryRange range) {
+  std::vector<std::future<std::uint64_t>> next;
+  for (std::size_t i = 0; i < backends_.size(); ++i) {
+    const HistoryRange share = share_of(range, batches_, i);
+    next.push_back(std::async(i == 0 ? std::launch::deferred : std::launch::async, [this, i, share] {
+      return share.count == 0 ? batches_[i] : run_batch(*backends_[i], share);
+    }));
+  }
+  for (std::size_t i = 0; i < backends_.size(); ++i) batches_[i] = next[i].get();
+}
+
+void Workers::hand_over(DoseTally& total) {
+  for (const auto& backend : backends_) backend->hand_over(total);
+}
+
+std::size_t Workers::bytes_held() const {
+  std::size_t bytes = 0;
+  for (const auto& backend : backends_) bytes = std::max(bytes, backend->bytes_held());
+  return bytes;
+}
+
+double run_in_batches(Backend& backend, std::uint64_t histories) {
   const Stopwatch total;
-  std::uint64_t batch = backend.first_batch();
-  for (std::uint64_t done = 0; done < histories;) {
-    batch = std::min({batch, histories - done, kMaxLaunchHistories});
-    const Stopwatch watch;
-    backend.run({done, batch});
-    done += batch;
-    const double growth = std::min(kBatchSeconds / watch.seconds(), kMostGrowth);
-    batch = std::max(static_cast<std::uint64_t>(static_cast<double>(batch) * growth), backend.first_batch());
-    if (progress && !progress({done, histories, total.seconds()})) return std::nullopt;
+  for (std::uint64_t done = 0, batch = backend.first_batch(); done < histories;) {
+    const HistoryRange range{done, std::min(batch, histories - done)};
+    batch = run_batch(backend, range);
+    done += range.count;
   }
   return total.seconds();
 }

@@ -1,17 +1,38 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <memory>
+#include <span>
+#include <vector>
 
 #include "engine/backend.hpp"
-#include "engine/simulation.hpp"
 
 namespace voxgray {
 
-/// Runs the histories in batches of about a tenth of a second, which is short enough for a progress bar, for
-/// Ctrl-C and for a display driver's watchdog. Returns the seconds taken, or nothing if `progress` said to
-/// stop.
-std::optional<double> run_in_batches(Backend& backend, std::uint64_t histories,
-                                     const ProgressCallback& progress = {});
+/// Part `index` of a range that is cut in proportion to `weights`.
+HistoryRange share_of(HistoryRange range, std::span<const std::uint64_t> weights, std::size_t index);
+
+/// The back ends of one process, working side by side. Each takes batches of about a tenth of a second, which
+/// is short enough for a progress bar, for Ctrl-C and for a display driver's watchdog.
+class Workers {
+ public:
+  explicit Workers(std::vector<std::unique_ptr<Backend>> backends);
+
+  /// The most histories that the next call to run may have.
+  [[nodiscard]] std::uint64_t capacity() const;
+  void run(HistoryRange range);
+
+  /// As Backend::hand_over.
+  void hand_over(DoseTally& total);
+  /// By the back end that holds most.
+  [[nodiscard]] std::size_t bytes_held() const;
+
+ private:
+  std::vector<std::unique_ptr<Backend>> backends_;
+  std::vector<std::uint64_t> batches_;
+};
+
+/// Runs the histories from zero on in such batches, and returns the seconds taken.
+double run_in_batches(Backend& backend, std::uint64_t histories);
 
 }  // namespace voxgray

@@ -3,40 +3,42 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "engine/devices.hpp"
 #include "engine/problem.hpp"
+#include "engine/run_state.hpp"
 #include "engine/settings.hpp"
+#include "engine/stopping.hpp"
 
 namespace voxgray {
 
-enum class BackendChoice : std::uint8_t { kAuto, kCuda, kCpu };
-
-struct RunOptions {
-  BackendChoice backend = BackendChoice::kAuto;
-  int threads = 0;  // of the CPU back end; 0 takes all cores
-  VarianceReduction variance_reduction = VarianceReduction::kAuto;
-};
-
-struct DeviceInfo {
-  std::string backend;  // "cuda" or "cpu"
-  std::string name;     // the card, or the number of threads
-  std::string remark;   // why `auto` did not take a GPU; else empty
-};
-
-/// The device that a run would use. Throws InputError if CUDA is asked for and no GPU is usable.
-DeviceInfo choose_device(const RunOptions& options);
-
 struct Progress {
   std::uint64_t done = 0;
-  std::uint64_t total = 0;
-  double seconds = 0;  // of transport
+  std::uint64_t total = 0;    // an estimate, if the run stops on uncertainty or time
+  double seconds = 0;         // of transport, in this call
+  std::uint64_t resumed = 0;  // of those done, the histories of earlier calls
 };
 
-/// Called between batches, several times a second. Returning false abandons the run.
+/// Called between batches, several times a second. Returning false abandons the run, unless it is complete.
 using ProgressCallback = std::function<bool(const Progress&)>;
+
+/// A run ends at the problem's histories, unless one of these rules ends it sooner.
+struct RunControl {
+  static constexpr double kNever = std::numeric_limits<double>::infinity();
+
+  std::optional<UncertaintyTarget> target{};
+  double time_limit = kNever;  // seconds from the call
+  ProgressCallback progress{};
+  /// Called on the leading rank after every so many seconds, and when the run is abandoned.
+  std::function<void(const RunState&)> save{};
+  double save_interval = kNever;
+};
+
+enum class Ending : std::uint8_t { kHistories, kUncertainty, kTimeLimit, kMerge };
 
 /// MeV per history. A positron brings, and takes away, 2mc² more than its kinetic energy.
 struct EnergyBalance {
@@ -52,17 +54,35 @@ struct RunResult {
   /// totals.
   std::vector<double> structure_uncertainties;
   EnergyBalance energy;
+  Ending ending = Ending::kHistories;
+  std::optional<double> target_uncertainty;  // what the run reached, by the measure of its target
   TransportSettings settings;
   DeviceInfo device;
-  std::size_t device_bytes = 0;  // the most that the back end held
+  std::size_t device_bytes = 0;  // the most that a back end held
   double setup_seconds = 0;      // tables and device
   double transport_seconds = 0;  // from the first launch until the last history is in the tally
   double readout_seconds = 0;    // from the tally to dose and uncertainty
+  int ranks = 1;
+  int reductions = 0;            // how often the tallies of all devices and ranks were added up
+  double reduction_seconds = 0;  // for all of those; they are a part of the other times
 };
 
-/// Runs all the problem's histories; nothing is returned if `progress` abandoned them. Throws InputError as
-/// resolve_settings and choose_device do, and RunFault, also when an analogue run loses energy.
+/// The state of a run that has no history yet.
+RunState initial_state(const Problem& problem, const TransportSettings& settings,
+                       std::uint64_t first_history = 0);
+
+/// Takes `state`, which is initial or of an earlier run of the same problem, on to the end of the run. Nothing
+/// is returned if the run was abandoned. Only the leading rank needs an earlier state, and only it gets a
+/// dose. Throws InputError as resolve_settings and choose_device do and if a GPU is too small, and RunFault,
+/// also when an analogue run loses energy.
+std::optional<RunResult> simulate(const Problem& problem, const RunOptions& options, const RunControl& control,
+                                  RunState& state);
+
+/// A whole run.
 std::optional<RunResult> simulate(const Problem& problem, const RunOptions& options = {},
                                   const ProgressCallback& progress = {});
+
+/// The dose of the histories in a state of this problem.
+RunResult read_out(const Problem& problem, const TransportSettings& settings, const RunState& state);
 
 }  // namespace voxgray

@@ -11,6 +11,7 @@ add_library(voxgray_io
   activity/input_nuclide.cpp
   activity/nuclide_name.cpp
   benchmarks.cpp
+  checkpoint.cpp
   comparison_record.cpp
   csv_table.cpp
   ct/calibration_table.cpp
@@ -49,6 +50,7 @@ add_library(voxgray_io
   rt/rtdose_writer.cpp
   rt/run_volumes.cpp
   run_record.cpp
+  saved_runs.cpp
   source_record.cpp
   structures/dvh_tables.cpp
   structures/mask_file.cpp
@@ -59,7 +61,7 @@ target_include_directories(voxgray_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_compile_definitions(voxgray_io PUBLIC VOXGRAY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(voxgray_io
   PUBLIC voxgray_analysis voxgray_engine voxgray_geometry voxgray_physics fmt::fmt
-  PRIVATE nlohmann_json::nlohmann_json ${ITK_LIBRARIES})
+  PRIVATE nlohmann_json::nlohmann_json ${XXHASH_LIBRARY} ${ITK_LIBRARIES})
 
 foreach(name photon-6mv electron-20mev photon-60kev photon-6mv-implant)
   string(MAKE_C_IDENTIFIER benchmark_${name} function)

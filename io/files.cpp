@@ -59,6 +59,10 @@ std::string read_text(const std::filesystem::path& path, std::size_t max_bytes) 
 void write_text(const std::filesystem::path& path, std::string_view text) {
   std::ofstream file(path, std::ios::binary);
   file << text;
+  close_file(file, path);
+}
+
+void close_file(std::ofstream& file, const std::filesystem::path& path) {
   file.close();
   if (!file) throw RunFault(failure(path, "cannot be written", errno));
 }
@@ -70,8 +74,8 @@ void sync_file(const std::filesystem::path& path) {
   if (error != 0) throw RunFault(failure(path, "cannot be written", error));
 }
 
-StagingFolder::StagingFolder(const std::filesystem::path& parent) {
-  std::string name = (parent / ".voxgray-partial-XXXXXX").string();
+StagingFolder::StagingFolder(const std::filesystem::path& parent, std::string_view prefix) {
+  std::string name = (parent / prefix).string().append("XXXXXX");
   if (::mkdtemp(name.data()) == nullptr)
     throw InputError(failure(parent, "cannot write to this folder", errno));
   path_ = name;

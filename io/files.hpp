@@ -18,6 +18,9 @@ std::string read_text(const std::filesystem::path& path, std::size_t max_bytes);
 /// Throws RunFault unless all of the text was written.
 void write_text(const std::filesystem::path& path, std::string_view text);
 
+/// Throws RunFault unless all that was sent to the file was written.
+void close_file(std::ofstream& file, const std::filesystem::path& path);
+
 /// Waits until a file is on the disk. Throws RunFault: network and full disks may report a failure only now.
 void sync_file(const std::filesystem::path& path);
 
@@ -25,7 +28,7 @@ void sync_file(const std::filesystem::path& path);
 class StagingFolder {
  public:
   /// Throws InputError if `parent` cannot be written to.
-  explicit StagingFolder(const std::filesystem::path& parent);
+  explicit StagingFolder(const std::filesystem::path& parent, std::string_view prefix = ".voxgray-partial-");
   ~StagingFolder();
   StagingFolder(const StagingFolder&) = delete;
   StagingFolder& operator=(const StagingFolder&) = delete;

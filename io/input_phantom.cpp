@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/memory.hpp"
 #include "io/input_names.hpp"
 #include "io/input_sections.hpp"
 
@@ -10,6 +11,7 @@ namespace {
 
 constexpr std::size_t kMaxShapes = 10'000;
 constexpr std::size_t kMaxPaintingCost = 10'000'000'000;  // about a minute
+constexpr std::size_t kBytesToReadAVoxel = 8;  // with structures; a run takes more, and checks that itself
 static_assert(kMaxShapes < Phantom::kMaxFills);
 
 Grid read_grid(const JsonNode& node) {
@@ -22,6 +24,7 @@ Grid read_grid(const JsonNode& node) {
     node["size"].fail(
         fmt::format("at most {} voxels in all, not {}", Phantom::kMaxVoxels, grid.voxel_count()));
   }
+  require_memory(kBytesToReadAVoxel * grid.voxel_count(), node["size"].where());
   grid.spacing = node["spacing_mm"].vector(kSpacingRange);
   grid.origin = node["origin_mm"].vector(kCoordinateRange);
   return grid;

@@ -11,6 +11,8 @@ namespace voxgray {
 
 inline constexpr std::string_view kRunRecordName = "run.json";
 inline constexpr std::string_view kReportName = "report.html";
+inline constexpr std::string_view kTallyName = "tally.bin";            // of a result
+inline constexpr std::string_view kCheckpointName = "checkpoint.bin";  // of an unfinished run
 
 std::string dose_file_name(std::string_view format);
 std::string uncertainty_file_name(std::string_view format);
@@ -34,8 +36,12 @@ class OutputFolder {
   /// an earlier result. If `write` throws, the earlier result stays.
   void publish(const std::function<void(const std::filesystem::path& staging)>& write) const;
 
+  /// Lets `write` make one file, then puts it in place. If `write` throws, an earlier file stays.
+  void replace(std::string_view name, const std::function<void(const std::filesystem::path&)>& write) const;
+
  private:
   void claim(bool overwrite, std::uintmax_t bytes);
+  void remove_leftovers() const;
   void release() noexcept;
 
   std::filesystem::path path_;

@@ -6,6 +6,8 @@
 namespace voxgray {
 namespace {
 
+constexpr std::array<std::string_view, 4> kEndingNames{"histories", "uncertainty", "time_limit", "merge"};
+
 Json settings_json(const TransportSettings& settings, VarianceReduction variance_reduction) {
   return {{"electron_cutoff_MeV", settings.electron_cutoff},
           {"interface_electron_cutoff_MeV", settings.interface_electron_cutoff},
@@ -26,6 +28,24 @@ Json summary_json(const std::optional<DoseSummary>& summary) {
           {"mean_uncertainty", summary->mean_uncertainty}};
 }
 
+Json streams_json(const std::vector<Stream>& streams) {
+  Json json;
+  for (const auto& [seed, first, count] : streams)
+    json.push_back({{"seed", seed}, {"first_history", first}, {"histories", count}});
+  return json;
+}
+
+Json target_json(const UncertaintyTarget& target, double reached, const Problem& problem) {
+  using enum UncertaintyTarget::Region;
+  Json json{{"uncertainty", target.uncertainty}, {"reached", reached}};
+  if (target.region == kAboveThreshold) {
+    json["above"] = target.threshold;
+  } else {
+    json[target.region == kStructureVoxels ? "in" : "of_mean"] = problem.structures[target.structure].name;
+  }
+  return json;
+}
+
 }  // namespace
 
 std::string run_record_text(const Input& input, const RunResult& result, const RunDetails& details) {
@@ -35,8 +55,14 @@ std::string run_record_text(const Input& input, const RunResult& result, const R
   json["voxgray_version"] = VOXGRAY_VERSION;
   json["histories"] = input.problem.histories;
   json["seed"] = input.problem.seed;
-  json["backend"] = result.device.backend;
+  json["ended_by"] = name_of(kEndingNames, result.ending);
+  if (details.target) json["target"] = target_json(*details.target, *result.target_uncertainty, input.problem);
+  json["streams"] = streams_json(details.streams);
+  json["resumed_histories"] = details.resumed_histories;
+  json["backend"] = details.backend;
   json["device"] = result.device.name;
+  json["ranks"] = result.ranks;
+  json["reductions"] = {{"count", result.reductions}, {"seconds", result.reduction_seconds}};
   json["formats"] = details.formats;
   json["seconds"] = {{"setup", details.setup_seconds},
                      {"transport", result.transport_seconds},

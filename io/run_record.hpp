@@ -17,6 +17,10 @@ inline constexpr const char* kUncertaintyUnit = "relative standard uncertainty";
 /// What run.json tells beside the input and the engine's result.
 struct RunDetails {
   VarianceReduction variance_reduction = VarianceReduction::kAuto;
+  std::vector<Stream> streams;
+  std::string backend;  // of all the histories
+  std::uint64_t resumed_histories = 0;
+  std::optional<UncertaintyTarget> target;
   std::optional<DoseSummary> summary;
   std::vector<std::string> formats;
   double setup_seconds = 0;   // reading the input, and the engine's own set-up

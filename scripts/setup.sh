@@ -4,7 +4,7 @@
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 build_packages=(g++ cmake ninja-build libinsighttoolkit5-dev nlohmann-json3-dev libcli11-dev libfmt-dev
-                librandom123-dev libgtest-dev libgmock-dev)
+                librandom123-dev libxxhash-dev libopenmpi-dev openmpi-bin libgtest-dev libgmock-dev)
 test_packages=(libgdcm-tools python3 python3-numpy python3-nibabel python3-jsonschema python3-pydicom dicom3tools)
 
 install_packages() {
@@ -42,7 +42,7 @@ configure() {
     cat build/release/configure.log >&2
     return 1
   fi
-  grep 'CUDA back end' build/release/configure.log
+  grep 'CUDA back end\|MPI module' build/release/configure.log
 }
 
 build() {

@@ -3,7 +3,25 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/parallel.hpp"
+
 namespace voxgray {
+
+void DoseTally::add_totals(const DoseTally& other) {
+  emitted += other.emitted;
+  escaped += other.escaped;
+  histories += other.histories;
+}
+
+void add_sums(std::span<VoxelSums> sums, std::span<const VoxelSums> more) {
+  constexpr std::size_t kPiece = 1 << 16;
+  for_each_in_parallel((more.size() + kPiece - 1) / kPiece, [&](std::size_t piece) {
+    for (std::size_t i = piece * kPiece; i < std::min((piece + 1) * kPiece, more.size()); ++i) {
+      sums[i].sum += more[i].sum;
+      sums[i].squares += more[i].squares;
+    }
+  });
+}
 
 VoxelSums total(std::span<const VoxelSums> voxels) {
   VoxelSums sums;

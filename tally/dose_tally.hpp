@@ -14,8 +14,14 @@ struct DoseTally {
   WideSum emitted, escaped;
   std::uint64_t histories = 0;
 
+  /// Adds all but the voxels.
+  void add_totals(const DoseTally& other);
+
   bool operator==(const DoseTally&) const = default;
 };
+
+/// Entry by entry, on all cores.
+void add_sums(std::span<VoxelSums> sums, std::span<const VoxelSums> more);
 
 VoxelSums total(std::span<const VoxelSums> voxels);
 

@@ -58,6 +58,7 @@ class CpuBackend final : public Backend {
   }
 
   void run(HistoryRange range) override {
+    tally_.voxels.resize(view_.tally_size());
     std::atomic<std::uint64_t> taken = 0;
     const auto work = [&] {
       Worker worker(view_, tally_.voxels);
@@ -80,9 +81,19 @@ class CpuBackend final : public Backend {
     tally_.histories += range.count;
   }
 
-  const DoseTally& tally() override { return tally_; }
+  void hand_over(DoseTally& total) override {
+    if (total.voxels.empty()) {
+      total.voxels = std::move(tally_.voxels);
+      total.voxels.resize(view_.tally_size());
+    } else {
+      add_sums(total.voxels, tally_.voxels);
+    }
+    total.add_totals(tally_);
+    tally_ = {};
+  }
+
   [[nodiscard]] std::uint64_t first_batch() const override { return 4 * kChunk * threads_; }
-  [[nodiscard]] std::size_t bytes_held() const override { return tally_.voxels.size() * sizeof(VoxelSums); }
+  [[nodiscard]] std::size_t bytes_held() const override { return view_.tally_size() * sizeof(VoxelSums); }
 
  private:
   static constexpr std::uint64_t kChunk = 32;

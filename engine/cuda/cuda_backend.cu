@@ -1,6 +1,6 @@
 #include <algorithm>
-
 #include <span>
+#include <string>
 #include <vector>
 
 #include "engine/cuda/device_array.cuh"
@@ -13,6 +13,35 @@ namespace {
 __global__ void fold_kernel(LaunchTally tally, VoxelSums* sums, std::uint32_t voxel_count) {
   const std::uint32_t voxel = blockIdx.x * blockDim.x + threadIdx.x;
   if (voxel < voxel_count) tally.fold(voxel, sums[voxel]);
+}
+
+/// Each thread of the host has a current card of its own.
+void select_gpu(int number) {
+  check_cuda(cudaSetDevice(number), "start");
+}
+
+std::size_t free_memory() {
+  std::size_t free_bytes = 0;
+  std::size_t total_bytes = 0;
+  check_cuda(cudaMemGetInfo(&free_bytes, &total_bytes), "report its memory");
+  return free_bytes;
+}
+
+std::string mebibytes(std::size_t bytes) {
+  return std::to_string(bytes >> 20).append(" MiB");
+}
+
+void require_gpu_memory(const Model& model, int gpu) {
+  std::size_t bytes = std::size_t{128} << 20;  // for the threads, of which there can be fewer
+  const TransportView view = model.view([&]<class T>(const std::vector<T>& elements) {
+    bytes += elements.size() * sizeof(T);
+    return elements.data();
+  });
+  bytes += view.tally_size() * (3 * sizeof(Atomic64) + sizeof(VoxelSums));
+  const std::size_t available = free_memory();
+  if (bytes <= available) return;
+  throw InputError("the run needs about " + mebibytes(bytes) + " on GPU " + std::to_string(gpu) + ", and " +
+                   mebibytes(available) + " are free; use fewer voxels, another card or --backend cpu");
 }
 
 class CudaBackend final : public Backend {
@@ -32,6 +61,7 @@ class CudaBackend final : public Backend {
   }
 
   void run(HistoryRange range) override {
+    select_gpu(shape_.gpu);
     LaunchStatus status = launch(range);
     while (status.tally.spill_needed > 0 || status.stack_overflowed) {
       shape_.spill_entries = std::max(shape_.spill_entries, status.tally.spill_needed * 4 / 3);
@@ -54,10 +84,23 @@ class CudaBackend final : public Backend {
     tally_.histories += range.count;
   }
 
-  const DoseTally& tally() override {
-    tally_.voxels.resize(sums_.size());
-    sums_.copy_to(tally_.voxels.data());
-    return tally_;
+  void hand_over(DoseTally& total) override {
+    select_gpu(shape_.gpu);
+    if (total.voxels.empty()) {
+      total.voxels.resize(sums_.size());
+      sums_.copy_to(total.voxels.data());
+    } else {
+      constexpr std::size_t kPiece = 1 << 20;
+      piece_.resize(std::min(kPiece, sums_.size()));
+      for (std::size_t first = 0; first < sums_.size(); first += kPiece) {
+        const std::size_t count = std::min(kPiece, sums_.size() - first);
+        sums_.copy_to(piece_.data(), first, count);
+        add_sums(std::span(total.voxels).subspan(first), std::span(piece_).first(count));
+      }
+    }
+    sums_.clear();
+    total.add_totals(tally_);
+    tally_ = {};
   }
 
   [[nodiscard]] std::uint64_t first_batch() const override { return 4 * thread_count(); }
@@ -89,7 +132,7 @@ class CudaBackend final : public Backend {
     if (shape_.blocks > 0) return;
     int multiprocessors = 0;
     int resident = 0;
-    check_cuda(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0),
+    check_cuda(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, shape_.gpu),
                "describe itself");
     check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel_.function,
                                                              shape_.threads_per_block, shared_bytes()),
@@ -101,9 +144,7 @@ class CudaBackend final : public Backend {
   void allocate_thread_memory() {
     spill_ = {};
     stacks_ = {};
-    std::size_t free_bytes = 0;
-    std::size_t total_bytes = 0;
-    check_cuda(cudaMemGetInfo(&free_bytes, &total_bytes), "report its memory");
+    const std::size_t free_bytes = free_memory();
     const std::size_t bytes_per_thread =
         shape_.spill_entries * sizeof(Deposit) + shape_.stack_entries * sizeof(StackedParticle);
     const auto too_many = [&] {
@@ -145,26 +186,43 @@ class CudaBackend final : public Backend {
   DeviceArray<Deposit> spill_;
   DeviceArray<StackedParticle> stacks_;
   DeviceArray<LaunchStatus> status_{1};
-  DoseTally tally_;
+  DoseTally tally_;  // without its voxels
+  std::vector<VoxelSums> piece_;
 };
 
 }  // namespace
 
-GpuSearch find_gpu() {
+int gpu_count() {
+  int count = 0;
+  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
+
+GpuSearch find_gpu(int number) {
   cudaDeviceProp properties{};
-  cudaError_t status = cudaGetDeviceProperties(&properties, 0);
+  cudaError_t status = cudaGetDeviceProperties(&properties, number);
   if (status == cudaErrorInsufficientDriver) {
     return {false,
             "no NVIDIA driver for CUDA " + std::to_string(CUDART_VERSION / 1000) + " or newer was found"};
   }
-  // This also fails if the program holds no code for the card, or the card is taken.
-  cudaFuncAttributes attributes{};
-  if (status == cudaSuccess) status = cudaFuncGetAttributes(&attributes, fold_kernel);
+  if (status == cudaErrorInvalidDevice) return {false, "there is no such card; see voxgray devices"};
   if (status != cudaSuccess) return {false, cudaGetErrorString(status)};
-  return {true, properties.name};
+  const std::string name = properties.name;
+  const std::string details = "compute capability " + std::to_string(properties.major) + "." +
+                              std::to_string(properties.minor) + ", " + mebibytes(properties.totalGlobalMem);
+  // This fails if the card is taken or full, or if the program holds no code for it.
+  cudaFuncAttributes attributes{};
+  status = cudaSetDevice(number);
+  if (status == cudaSuccess) status = cudaFuncGetAttributes(&attributes, fold_kernel);
+  if (status == cudaSuccess) return {true, name, details};
+  static_cast<void>(cudaGetLastError());  // or the next launch on another card would report it
+  const bool no_code = status == cudaErrorNoKernelImageForDevice;
+  return {false, name + ": " + (no_code ? "this build has no code for the card" : cudaGetErrorString(status)),
+          details};
 }
 
 std::unique_ptr<Backend> make_cuda_backend(const Model& model, LaunchShape shape, TransportKernel kernel) {
+  select_gpu(shape.gpu);
+  require_gpu_memory(model, shape.gpu);
   return std::make_unique<CudaBackend>(model, shape, kernel);
 }
 

@@ -12,10 +12,13 @@ namespace voxgray {
 struct GpuSearch {
   bool usable = false;
   std::string text;  // the card's name, or why there is none to use
+  std::string details{};  // of a card that is there: its compute capability and memory
 };
 
-/// Looks at the first visible card.
-GpuSearch find_gpu();
+/// The visible cards, usable or not.
+int gpu_count();
+
+GpuSearch find_gpu(int number = 0);
 
 /// None of it changes a result.
 struct LaunchShape {
@@ -24,8 +27,10 @@ struct LaunchShape {
   /// For each thread, to begin with. A launch that needs more is discarded and run again with more.
   std::uint32_t spill_entries = 256;
   std::uint32_t stack_entries = 32;
+  int gpu = 0;
 };
 
+/// Throws InputError, before it allocates any, if the card has too little memory free.
 std::unique_ptr<Backend> make_cuda_backend(const Model& model, LaunchShape shape = {});
 
 }  // namespace voxgray

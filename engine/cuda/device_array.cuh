@@ -42,8 +42,9 @@ class DeviceArray {
   void clear() { check_cuda(cudaMemsetAsync(data(), 0, bytes()), "clear memory"); }
 
   /// Waits for the launches before it, and reports their errors.
-  void copy_to(T* host) const {
-    check_cuda(cudaMemcpy(host, data(), bytes(), cudaMemcpyDeviceToHost), "finish its work");
+  void copy_to(T* host) const { copy_to(host, 0, size_); }
+  void copy_to(T* host, std::size_t first, std::size_t count) const {
+    check_cuda(cudaMemcpy(host, data() + first, count * sizeof(T), cudaMemcpyDeviceToHost), "finish its work");
   }
 
  private:

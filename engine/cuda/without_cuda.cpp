@@ -3,7 +3,11 @@
 
 namespace voxgray {
 
-GpuSearch find_gpu() {
+int gpu_count() {
+  return 0;
+}
+
+GpuSearch find_gpu(int /*number*/) {
   return {false, "this program was built without a CUDA toolkit"};
 }
 

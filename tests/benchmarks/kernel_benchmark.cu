@@ -95,7 +95,7 @@ void benchmark(const char* path) {
   const Input input = read_input(path);
   const Model model(input.problem, resolve_settings(input, VarianceReduction::kOff));
   constexpr std::uint64_t kTrial = 10'000'000;
-  const double rate = kTrial / *run_in_batches(*make_cuda_backend(model), kTrial);
+  const double rate = kTrial / run_in_batches(*make_cuda_backend(model), kTrial);
   const std::uint64_t histories = std::min(static_cast<std::uint64_t>(0.15 * rate), kMaxLaunchHistories);
   std::printf("%s\n", path);
   time_kernel("warp buffer", model, transport_kernel_with<WarpBuffer>(), histories);

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "engine/ranks.hpp"
+#include "engine/settings.hpp"
+
+namespace voxgray {
+
+enum class BackendChoice : std::uint8_t { kAuto, kCuda, kCpu };
+
+struct RunOptions {
+  BackendChoice backend = BackendChoice::kAuto;
+  int threads = 0;  // of the CPU back end; 0 shares all cores among the machine's ranks
+  VarianceReduction variance_reduction = VarianceReduction::kAuto;
+  /// The numbers of the cards, a worker for each entry; none takes all that are usable. A rank among several
+  /// takes one of them.
+  std::vector<int> gpus{};
+  Ranks* ranks = nullptr;
+};
+
+struct DeviceInfo {
+  std::string backend;  // "cuda" or "cpu"
+  std::string name;     // the cards, or the number of threads
+  std::string remark;   // why a GPU was not taken; else empty
+  std::vector<int> gpus{};
+  int threads = 0;
+};
+
+/// The devices that this process would use. Throws InputError if a GPU is asked for and is not usable.
+DeviceInfo choose_device(const RunOptions& options);
+
+}  // namespace voxgray

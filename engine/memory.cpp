@@ -1,0 +1,71 @@
+#include "engine/memory.hpp"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <string>
+
+#include "core/errors.hpp"
+#include "engine/transport/transport_view.hpp"
+
+namespace voxgray {
+namespace {
+
+std::size_t free_on_machine() {
+  std::ifstream file("/proc/meminfo");
+  std::size_t bytes = 0;
+  std::size_t kibibytes = 0;
+  for (std::string name, unit; file >> name >> kibibytes && std::getline(file, unit);) {
+    if (name == "MemAvailable:" || name == "SwapFree:") bytes += kibibytes << 10;
+  }
+  return bytes > 0 ? bytes : SIZE_MAX;
+}
+
+/// Containers and Slurm limit memory this way, and kill a process that takes more without a word.
+std::size_t control_group_limit() {
+  std::size_t least = SIZE_MAX;
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const bool unified = line.starts_with("0::/");
+    if (!unified && line.find(":memory:/") == std::string::npos) continue;
+    std::filesystem::path folder = unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
+    for (const auto& name : std::filesystem::path("." + line.substr(line.find('/')))) {
+      folder /= name;
+      std::ifstream file(folder / (unified ? "memory.max" : "memory.limit_in_bytes"));
+      if (std::size_t limit = 0; file >> limit) least = std::min(least, limit);
+    }
+  }
+  return least;
+}
+
+}  // namespace
+
+MemoryEstimate estimate_memory(const Problem& problem, bool on_gpu) {
+  const std::size_t voxels = BorderedGrid::around(problem.phantom.grid).voxel_count;
+  std::size_t tables = sizeof(std::uint16_t) * voxels;
+  if (!problem.structures.empty()) tables += sizeof(std::uint32_t) * voxels;
+  for (const Structure& structure : problem.structures)
+    tables += sizeof(ChannelMember) * structure.voxels.size();
+  const std::size_t tally = sizeof(VoxelSums) * voxels;
+  const std::size_t launch_tally = 3 * sizeof(std::uint64_t) * voxels;
+  const std::size_t volumes = 2 * sizeof(float) * voxels;
+  // The CPU back end has a second tally while it runs; by the time of the volumes, that is gone.
+  if (!on_gpu) return {tables + 2 * tally, 0};
+  return {tables + tally + 2 * volumes, tables + tally + launch_tally};
+}
+
+void require_memory(std::size_t bytes, std::string_view what, int processes) {
+  rlimit address_space{RLIM_INFINITY, RLIM_INFINITY};
+  ::getrlimit(RLIMIT_AS, &address_space);
+  const std::size_t available =
+      std::min({free_on_machine() / processes, control_group_limit(), std::size_t{address_space.rlim_cur}});
+  if (bytes <= available) return;
+  throw InputError(fmt::format("{} needs about {} MiB of memory, and {} MiB are available{}; use fewer voxels",
+                               what, (bytes >> 20) + 1, available >> 20,
+                               processes > 1 ? " to each rank" : ""));
+}
+
+}  // namespace voxgray

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "engine/problem.hpp"
+
+namespace voxgray {
+
+/// About the most bytes that a run takes in one process, and on each card. Tables of physics are left out.
+struct MemoryEstimate {
+  std::size_t host = 0;
+  std::size_t gpu = 0;
+};
+MemoryEstimate estimate_memory(const Problem& problem, bool on_gpu);
+
+/// Throws InputError, beginning with `what`, if each of so many processes cannot have that many bytes: by
+/// the machine's free memory and swap, the control group, or the limit on the address space.
+void require_memory(std::size_t bytes, std::string_view what, int processes = 1);
+
+}  // namespace voxgray

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdlib>
+#include <span>
+#include <vector>
+
+#include "tally/fixed_point.hpp"
+
+namespace voxgray {
+
+/// The processes that share a run. This class is a process on its own; engine/mpi derives the real thing.
+/// All ranks must call gather and add_up together.
+class Ranks {
+ public:
+  struct Place {
+    int index = 0;
+    int count = 1;
+  };
+
+  Ranks() = default;
+  Ranks(const Ranks&) = delete;
+  Ranks& operator=(const Ranks&) = delete;
+  virtual ~Ranks() = default;
+
+  [[nodiscard]] virtual Place in_run() const { return {}; }
+  [[nodiscard]] virtual Place on_machine() const { return {}; }
+  /// The leader holds the tally and writes all files.
+  [[nodiscard]] bool leads() const { return in_run().index == 0; }
+
+  /// The number of each rank, in their order.
+  virtual std::vector<std::uint64_t> gather(std::uint64_t own) { return {own}; }
+
+  /// Adds the other ranks' sums to the leader's.
+  virtual void add_up(std::span<VoxelSums> /*sums*/) {}
+
+  /// Ends all ranks, whatever they wait for.
+  [[noreturn]] virtual void abort(int status) { std::_Exit(status); }
+};
+
+}  // namespace voxgray

@@ -1,0 +1,114 @@
+#include "engine/rounds.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <numeric>
+
+#include "core/errors.hpp"
+#include "engine/fingerprint.hpp"
+
+namespace voxgray {
+
+std::optional<Ending> Rounds::run() {
+  begin();
+  const std::optional<Ending> ending = run_to_an_end();
+  reduce();
+  if (!ending) save();
+  return ending;
+}
+
+double Rounds::uncertainty() const {
+  return measure_uncertainty(*control_.target, problem_, channels_, state_.tally);
+}
+
+void Rounds::begin() {
+  resumed_ = done_ = reduced_ = ranks_.gather(state_.tally.histories).front();
+  const std::uint64_t target = control_.target ? fingerprint(*control_.target) : 0;
+  if (target != state_.target || state_.next_test < done_)
+    state_.next_test = std::max(done_, UncertaintyTarget::kFirstTest);
+  state_.target = target;
+  state_.next_test = ranks_.gather(state_.next_test).front();
+  expected_ = control_.target ? state_.next_test : problem_.histories;
+  earlier_seconds_ = state_.seconds;
+  transport_ = since_saving_ = {};
+}
+
+std::optional<Ending> Rounds::run_to_an_end() {
+  for (Request request = Request::kGoOn;; request = run_round()) {
+    if (control_.target && done_ == state_.next_test && meets_target()) return Ending::kUncertainty;
+    if (done_ >= problem_.histories) return Ending::kHistories;
+    if (request == Request::kAbandon) return std::nullopt;
+    if (request == Request::kTimeLimit) return Ending::kTimeLimit;
+    if (request == Request::kSave) {
+      reduce();
+      save();
+    }
+  }
+}
+
+Rounds::Request Rounds::run_round() {
+  const std::vector<std::uint64_t> capacities = ranks_.gather(workers_.capacity());
+  const std::uint64_t end = std::min(problem_.histories, control_.target ? state_.next_test : UINT64_MAX);
+  const HistoryRange range{state_.streams[0].first + done_,
+                           std::min(end - done_, std::reduce(capacities.begin(), capacities.end()))};
+  workers_.run(share_of(range, capacities, ranks_.in_run().index));
+  done_ += range.count;
+
+  Request request = Request::kGoOn;
+  if (ranks_.leads() && since_saving_.seconds() >= control_.save_interval) request = Request::kSave;
+  if (clock_.seconds() >= control_.time_limit) request = Request::kTimeLimit;
+  if (control_.progress && !control_.progress(progress())) request = Request::kAbandon;
+  request = static_cast<Request>(std::ranges::max(ranks_.gather(static_cast<std::uint64_t>(request))));
+  state_.seconds = earlier_seconds_ + transport_.seconds();
+  return request;
+}
+
+bool Rounds::meets_target() {
+  reduce();
+  const double own = ranks_.leads() ? uncertainty() / control_.target->uncertainty : 0;
+  const auto excess = std::bit_cast<double>(ranks_.gather(std::bit_cast<std::uint64_t>(own)).front());
+  if (excess <= 1) return true;
+  state_.next_test = next_test(done_, excess);
+  expected_ = std::max(histories_needed(done_, excess), state_.next_test);
+  return false;
+}
+
+void Rounds::reduce() {
+  if (reduced_ == done_) return;
+  const Stopwatch stopwatch;
+  DoseTally& tally = state_.tally;
+  workers_.hand_over(tally);
+  std::array<VoxelSums, 2> ledger{{{tally.emitted, tally.escaped}, {{tally.histories, 0}, {}}}};
+  ranks_.add_up(ledger);
+  ranks_.add_up(tally.voxels);
+  if (ranks_.leads()) {
+    tally.emitted = ledger[0].sum;
+    tally.escaped = ledger[0].squares;
+    tally.histories = ledger[1].sum.low;
+    if (tally.histories != done_)
+      throw RunFault(fmt::format("the tally has {} of {} histories; no dose is given", tally.histories, done_));
+  } else {
+    tally = {};
+  }
+  state_.streams[0].count = reduced_ = done_;
+  ++reductions_;
+  reduction_seconds_ += stopwatch.seconds();
+}
+
+void Rounds::save() {
+  if (ranks_.leads() && control_.save) control_.save(state_);
+  since_saving_ = {};
+}
+
+Progress Rounds::progress() const {
+  const double seconds = transport_.seconds();
+  const double left = std::max(control_.time_limit - clock_.seconds(), 0.0);
+  const double in_time = static_cast<double>(done_ - resumed_) * left / seconds;
+  const auto planned = static_cast<double>(std::min(expected_, problem_.histories) - done_);
+  return {done_, done_ + static_cast<std::uint64_t>(std::min(planned, in_time)), seconds, resumed_};
+}
+
+}  // namespace voxgray

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "engine/problem.hpp"
+#include "tally/dose_tally.hpp"
+
+namespace voxgray {
+
+class ChannelTable;
+
+/// A relative standard uncertainty at which a run may stop.
+struct UncertaintyTarget {
+  enum class Region : std::uint8_t {
+    kAboveThreshold,   ///< the mean over the voxels above a part of the maximum; see kMinDensity
+    kStructureVoxels,  ///< the mean over a structure's voxels, by volume
+    kStructureMean,    ///< that of a structure's mean dose
+  };
+
+  /// In g/cm³. Lighter voxels are left out above a threshold, as in a run's summary.
+  static constexpr double kMinDensity = 0.1;
+  /// Fewer histories say too little about their own spread.
+  static constexpr std::uint64_t kFirstTest = 10'000;
+
+  double uncertainty = 0;
+  Region region = Region::kAboveThreshold;
+  double threshold = 0.5;
+  std::size_t structure = 0;
+};
+
+/// What the target is compared with; 1 if nothing was scored there.
+double measure_uncertainty(const UncertaintyTarget& target, const Problem& problem,
+                           const ChannelTable& channels, const DoseTally& tally);
+
+/// How many histories it will take, if `histories` gave an uncertainty of `excess` times the target.
+std::uint64_t histories_needed(std::uint64_t histories, double excess);
+
+/// When to test again. It follows from the tally and not from the clock, so a stop is reproducible.
+std::uint64_t next_test(std::uint64_t histories, double excess);
+
+}  // namespace voxgray
