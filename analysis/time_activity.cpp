@@ -20,8 +20,8 @@ double initial_activity(std::span<const double> times, std::span<const double> a
   const double first = activities[0];
   const double second = activities[1];
   const double intervals = times[0] / (times[1] - times[0]);
-  const double initial =
-      falls(first, second) ? first * std::pow(first / second, intervals) : first + (first - second) * intervals;
+  const double initial = falls(first, second) ? first * std::pow(first / second, intervals)
+                                              : first + (first - second) * intervals;
   return std::clamp(initial, 0.0, CurveRule::kMaxInitialRatio * first);
 }
 

@@ -67,10 +67,12 @@ void print_structures(const Input& input) {
   for (std::size_t i = 0; i < input.contents.size(); ++i) {
     const Structure& structure = input.problem.structures[i];
     const auto& [mass, activity] = input.contents[i];
-    print_row(std::exchange(label, ""),
-              fmt::format("{}: {:.5g} cm3, {:.5g} g{}", structure.name,
-                          structure.volume(input.problem.phantom.grid) / 1000, mass,
-                          activity ? fmt::format(", {:.5g} {}", *activity, name_of(kActivityUnitNames, input.unit)) : ""));
+    print_row(
+        std::exchange(label, ""),
+        fmt::format(
+            "{}: {:.5g} cm3, {:.5g} g{}", structure.name, structure.volume(input.problem.phantom.grid) / 1000,
+            mass,
+            activity ? fmt::format(", {:.5g} {}", *activity, name_of(kActivityUnitNames, input.unit)) : ""));
   }
 }
 

@@ -52,7 +52,8 @@ std::string time_text(double seconds) {
   constexpr double kHour = 3600;
   constexpr double kDay = 24 * kHour;
   if (seconds < kHour) return fmt::format("{:.5g} s", seconds);
-  return seconds < 20 * kDay ? fmt::format("{:.5g} h", seconds / kHour) : fmt::format("{:.5g} d", seconds / kDay);
+  return seconds < 20 * kDay ? fmt::format("{:.5g} h", seconds / kHour)
+                             : fmt::format("{:.5g} d", seconds / kDay);
 }
 
 std::string emission_text(const Source& source) {
@@ -60,7 +61,8 @@ std::string emission_text(const Source& source) {
     return fmt::format("{}s of {}", name_of(kParticleNames, source.particle), energy_text(source.spectrum));
   const Nuclide& nuclide = *source.nuclide;
   std::vector<std::string> parts;
-  for (const ParticleKind particle : {ParticleKind::kElectron, ParticleKind::kPositron, ParticleKind::kPhoton}) {
+  for (const ParticleKind particle :
+       {ParticleKind::kElectron, ParticleKind::kPositron, ParticleKind::kPhoton}) {
     if (const double energy = emission_total(nuclide.emissions, particle).energy; energy > 0)
       parts.push_back(fmt::format("{:.4g} keV of {}s", 1000 * energy, name_of(kParticleNames, particle)));
   }
@@ -70,9 +72,10 @@ std::string emission_text(const Source& source) {
 
 std::string image_text(const ActivityImageRecipe& image, bool in_becquerel) {
   const ActivityImageSummary& summary = image.summary;
-  std::string text = fmt::format("{} x {} x {} voxels of {:g} x {:g} x {:g} mm{}", summary.size.x, summary.size.y,
-                                 summary.size.z, summary.spacing.x, summary.spacing.y, summary.spacing.z,
-                                 summary.resampled ? " (uneven or oblique, so resampled)" : "");
+  std::string text =
+      fmt::format("{} x {} x {} voxels of {:g} x {:g} x {:g} mm{}", summary.size.x, summary.size.y,
+                  summary.size.z, summary.spacing.x, summary.spacing.y, summary.spacing.z,
+                  summary.resampled ? " (uneven or oblique, so resampled)" : "");
   if (!summary.unit.empty()) text += ", in " + summary.unit;
   if (image.calibration) {
     for (const auto& [key, value] : image.calibration->keys) text += fmt::format(", {} {:g}", key, value);
@@ -101,17 +104,19 @@ std::string integration_text(const ActivityRecipe& recipe) {
 
 void add_activity_rows(const ActivityRecipe& recipe, DoseUnit unit, TextRows& rows) {
   for (const ActivityImageRecipe& image : recipe.images) {
-    rows.emplace_back("Activity image",
-                      fmt::format("{}{}{}", image.path.string(), image.series ? ", series " + *image.series : "",
-                                  recipe.imaged_nuclide ? ", taken with " + *recipe.imaged_nuclide : ""));
+    rows.emplace_back(
+        "Activity image",
+        fmt::format("{}{}{}", image.path.string(), image.series ? ", series " + *image.series : "",
+                    recipe.imaged_nuclide ? ", taken with " + *recipe.imaged_nuclide : ""));
     rows.emplace_back("", image_text(image, recipe.integration || unit == DoseUnit::kGrayPerSecond));
   }
   if (recipe.integration) rows.emplace_back("Time", integration_text(recipe));
   const ActivitySummary& summary = recipe.summary;
-  rows.emplace_back("Activity",
-                    fmt::format("{} in all: {} in the phantom ({:.3g} % of that in air), and {} outside, which is left out",
-                                amount_text(summary.total, unit), amount_text(summary.inside, unit),
-                                100 * summary.in_air / summary.inside, amount_text(summary.outside(), unit)));
+  rows.emplace_back(
+      "Activity",
+      fmt::format("{} in all: {} in the phantom ({:.3g} % of that in air), and {} outside, which is left out",
+                  amount_text(summary.total, unit), amount_text(summary.inside, unit),
+                  100 * summary.in_air / summary.inside, amount_text(summary.outside(), unit)));
 }
 
 }  // namespace
@@ -123,10 +128,12 @@ TextRows source_rows(const Input& input) {
   TextRows rows;
   for (std::size_t i = 0; i < std::min(sources.size(), kMaxSourcesShown); ++i) {
     const Source& source = sources[i];
-    rows.emplace_back(i == 0 ? "Sources" : "",
-                      fmt::format("{}{}, {}", sources.size() > 1 ? fmt::format("{:.3g} %: ", 100 * source.weight / total) : "",
-                                  emission_text(source),
-                                  std::visit([](const auto& shape) { return geometry_text(shape); }, source.shape)));
+    rows.emplace_back(
+        i == 0 ? "Sources" : "",
+        fmt::format("{}{}, {}",
+                    sources.size() > 1 ? fmt::format("{:.3g} %: ", 100 * source.weight / total) : "",
+                    emission_text(source),
+                    std::visit([](const auto& shape) { return geometry_text(shape); }, source.shape)));
   }
   if (sources.size() > kMaxSourcesShown)
     rows.emplace_back("", fmt::format("and {} more", sources.size() - kMaxSourcesShown));

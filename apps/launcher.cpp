@@ -33,8 +33,8 @@ int launched_processes() {
 
 std::unique_ptr<Ranks> load_mpi(int processes) {
   const auto refusal = [&](std::string_view cause) {
-    return InputError(
-        fmt::format("started as one of {} processes, but {}; for separate runs, give --no-mpi", processes, cause));
+    return InputError(fmt::format("started as one of {} processes, but {}; for separate runs, give --no-mpi",
+                                  processes, cause));
   };
   if (const std::string failure = mpi_failure(); !failure.empty()) throw refusal(failure);
   void* join = ::dlsym(RTLD_DEFAULT, "voxgray_join_ranks");
@@ -48,7 +48,8 @@ std::unique_ptr<Ranks> load_mpi(int processes) {
 
 std::string mpi_failure() {
   const std::filesystem::path module =
-      std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/voxgray/libvoxgray_mpi.so";
+      std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() /
+      "lib/voxgray/libvoxgray_mpi.so";
   if (!std::filesystem::exists(module)) return "this program was built without MPI";
   if (::dlopen(module.c_str(), RTLD_NOW | RTLD_GLOBAL) != nullptr) return {};
   return fmt::format("MPI cannot be loaded ({})", ::dlerror());

@@ -31,7 +31,8 @@ void add_device_options(CLI::App& command, SimulationFlags& flags) {
       ->type_name("auto|cuda|cpu");
   add_text_option(command, "--threads", flags.threads, "N",
                   "Threads of the CPU back end (default: all cores)");
-  add_text_option(command, "--gpus", flags.gpus, "LIST", "The numbers of the cards, with commas (default: all)");
+  add_text_option(command, "--gpus", flags.gpus, "LIST",
+                  "The numbers of the cards, with commas (default: all)");
 }
 
 void add_simulation_options(CLI::App& command, std::string& input, SimulationFlags& flags) {
@@ -49,22 +50,28 @@ void add_dicom_bits(CLI::App& command, std::optional<std::string>& bits) {
 }
 
 void add_output_options(CLI::App& command, OutputArguments& output) {
-  command.add_option("-o,--output", output.folder, "The folder for the results")->required()->type_name("DIR");
+  command.add_option("-o,--output", output.folder, "The folder for the results")
+      ->required()
+      ->type_name("DIR");
   command
-      .add_option("--format", output.formats, "Any of nrrd (default), nii.gz, mha, dcm and 3ddose, with commas")
+      .add_option("--format", output.formats,
+                  "Any of nrrd (default), nii.gz, mha, dcm and 3ddose, with commas")
       ->type_name("LIST");
   add_dicom_bits(command, output.dicom_bits);
   command.add_flag("--maps", output.maps, "Also write each voxel's density and material");
   command.add_flag("--no-report", output.no_report, "Leave out report.html");
-  command.add_flag("--no-checkpoint", output.no_checkpoint, "Keep no tally, and so nothing to resume or merge");
+  command.add_flag("--no-checkpoint", output.no_checkpoint,
+                   "Keep no tally, and so nothing to resume or merge");
   command.add_flag("--overwrite", output.overwrite, "Replace a result that is in the folder");
   command.add_flag("--quiet", output.quiet, "Print only warnings and errors");
 }
 
 void add_rule_options(CLI::App& command, RuleFlags& rules) {
-  CLI::Option* target = add_text_option(command, "--uncertainty", rules.uncertainty, "P%",
-                                        "Run until the mean uncertainty is this; only --histories limits that");
-  add_text_option(command, "--above", rules.above, "P%", "Over the voxels above this part of the maximum (default: 50%)")
+  CLI::Option* target =
+      add_text_option(command, "--uncertainty", rules.uncertainty, "P%",
+                      "Run until the mean uncertainty is this; only --histories limits that");
+  add_text_option(command, "--above", rules.above, "P%",
+                  "Over the voxels above this part of the maximum (default: 50%)")
       ->needs(target);
   add_text_option(command, "--in", rules.in_structure, "NAME", "Over the voxels of this structure")
       ->needs(target)
@@ -72,11 +79,15 @@ void add_rule_options(CLI::App& command, RuleFlags& rules) {
   add_text_option(command, "--of-mean", rules.of_mean, "NAME", "Of this structure's mean dose")
       ->needs(target)
       ->excludes("--above", "--in");
-  add_text_option(command, "--time-limit", rules.time_limit, "TIME", "Stop and write results after 90s, 10min, 1.5h");
-  command.add_option("--checkpoint-every", rules.checkpoint_every, "Time between checkpoints (default: 5min)")
+  add_text_option(command, "--time-limit", rules.time_limit, "TIME",
+                  "Stop and write results after 90s, 10min, 1.5h");
+  command
+      .add_option("--checkpoint-every", rules.checkpoint_every, "Time between checkpoints (default: 5min)")
       ->type_name("TIME")
       ->excludes("--no-checkpoint");
-  command.add_option("--first-history", rules.first_history, "For a job that takes a part of one seed's histories")
+  command
+      .add_option("--first-history", rules.first_history,
+                  "For a job that takes a part of one seed's histories")
       ->type_name("N");
 }
 
@@ -85,7 +96,8 @@ void add_run(CLI::App& app, RunArguments& arguments, int& status) {
   add_simulation_options(command, arguments.input, arguments.flags);
   add_output_options(command, arguments.output);
   add_rule_options(command, arguments.rules);
-  command.add_flag("--resume", arguments.resume, "Go on with the folder's run, finished or not, if it has one")
+  command
+      .add_flag("--resume", arguments.resume, "Go on with the folder's run, finished or not, if it has one")
       ->excludes("--overwrite", "--no-checkpoint");
   command.add_flag("--no-mpi", arguments.no_mpi, "Under mpirun or srun, run on its own");
   command.callback([&] { status = run_command(arguments); });
@@ -95,7 +107,8 @@ void add_merge(CLI::App& app, MergeArguments& arguments, int& status) {
   CLI::App& command = *app.add_subcommand("merge", "Add up runs of one problem");
   command.add_option("RUNS", arguments.runs, "Their folders")->required()->type_name("DIR");
   add_output_options(command, arguments.output);
-  add_text_option(command, "--input", arguments.input, "FILE", "Their input, if the files that it names have moved");
+  add_text_option(command, "--input", arguments.input, "FILE",
+                  "Their input, if the files that it names have moved");
   command.callback([&] { status = merge_command(arguments); });
 }
 

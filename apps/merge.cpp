@@ -20,8 +20,8 @@ namespace fs = std::filesystem;
 fs::path saved_run_in(const std::string& path) {
   if (std::error_code ignored; fs::is_regular_file(path, ignored)) return path;
   if (const auto file = find_saved_run(path)) return *file;
-  throw InputError(
-      fmt::format("{}: there is no {} or {}; expected the folder of a run", path, kTallyName, kCheckpointName));
+  throw InputError(fmt::format("{}: there is no {} or {}; expected the folder of a run", path, kTallyName,
+                               kCheckpointName));
 }
 
 void merge(const MergeArguments& arguments) {
@@ -34,7 +34,8 @@ void merge(const MergeArguments& arguments) {
   const TransportSettings settings = resolve_settings(input, origin.variance_reduction);
   for (const fs::path& file : files) {
     if (file.filename() == kCheckpointName)
-      input.warnings.push_back(fmt::format("{} is of an unfinished run, and is merged as it is", file.string()));
+      input.warnings.push_back(
+          fmt::format("{} is of an unfinished run, and is merged as it is", file.string()));
   }
   if (fingerprint(settings) != state.transport) {
     input.warnings.push_back(fmt::format(
@@ -51,8 +52,10 @@ void merge(const MergeArguments& arguments) {
   defer_interrupts();
   RunResult result = read_out(input.problem, settings, state);
   result.ending = Ending::kMerge;
-  result.device = {state.backend, fmt::format("merge of {} run{}", files.size(), files.size() == 1 ? "" : "s"), ""};
-  if (!output.quiet) print_row("Histories", fmt::format("{}, in a {}", state.tally.histories, result.device.name));
+  result.device = {state.backend,
+                   fmt::format("merge of {} run{}", files.size(), files.size() == 1 ? "" : "s"), ""};
+  if (!output.quiet)
+    print_row("Histories", fmt::format("{}, in a {}", state.tally.histories, result.device.name));
   Outcome outcome{input, std::move(result), std::move(details), {}};
   publish_results(folder, output, origin, state, outcome);
 }

@@ -87,7 +87,8 @@ RunOptions run_options(const SimulationFlags& flags, Ranks* ranks) {
   if (options.backend == BackendChoice::kCpu) throw InputError("--gpus does not go with --backend cpu");
   for (const std::string_view number : split_at_commas(*flags.gpus))
     options.gpus.push_back(static_cast<int>(parse_whole_number("--gpus", number, 0, kMaxGpus - 1)));
-  if (options.gpus.size() > kMaxGpus) refuse("--gpus", *flags.gpus, fmt::format("at most {} cards", kMaxGpus));
+  if (options.gpus.size() > kMaxGpus)
+    refuse("--gpus", *flags.gpus, fmt::format("at most {} cards", kMaxGpus));
   return options;
 }
 

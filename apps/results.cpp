@@ -39,11 +39,12 @@ void print_ending(const Outcome& outcome) {
   const RunResult& result = outcome.result;
   if (result.ending != Ending::kTimeLimit && !result.target_uncertainty) return;
   const char* cause = result.ending == Ending::kTimeLimit ? "the time limit" : "the last history";
-  print_row("Ended by",
-            fmt::format("{}, after {} histories{}", result.ending == Ending::kUncertainty ? "the target" : cause,
-                        outcome.input.problem.histories,
-                        result.target_uncertainty ? fmt::format(", at {:.3g} %", 100 * *result.target_uncertainty)
-                                                  : ""));
+  print_row(
+      "Ended by",
+      fmt::format(
+          "{}, after {} histories{}", result.ending == Ending::kUncertainty ? "the target" : cause,
+          outcome.input.problem.histories,
+          result.target_uncertainty ? fmt::format(", at {:.3g} %", 100 * *result.target_uncertainty) : ""));
 }
 
 }  // namespace

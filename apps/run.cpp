@@ -63,15 +63,17 @@ class Run {
  private:
   void claim_folder() {
     const bool saved = arguments_.resume && find_saved_run(output_.folder);
-    if (std::error_code ignored; arguments_.resume && !saved &&
-                                 std::filesystem::exists(output_.folder / std::filesystem::path(kRunRecordName), ignored)) {
+    if (std::error_code ignored;
+        arguments_.resume && !saved &&
+        std::filesystem::exists(output_.folder / std::filesystem::path(kRunRecordName), ignored)) {
       throw InputError(fmt::format("{} cannot be resumed: its result has no {}", output_.folder, kTallyName));
     }
     folder_.emplace(output_.folder, output_.overwrite || saved,
                     result_bytes(output_, details_, input_.problem.phantom.grid.voxel_count()));
     // Looked for again, now that no other run can change the folder.
     if (saved)
-      state_ = resume_run(find_saved_run(output_.folder).value(), input_, options_.variance_reduction, state_);
+      state_ =
+          resume_run(find_saved_run(output_.folder).value(), input_, options_.variance_reduction, state_);
     details_.resumed_histories = state_.tally.histories;
   }
 
@@ -82,9 +84,9 @@ class Run {
       print_row("Ranks", fmt::format("{}; the back end is that of the first", count));
     print_rules(control_, input_);
     if (arguments_.resume) {
-      print_row("Resumed", state_.tally.histories == 0
-                               ? "nothing was saved, so from the beginning"
-                               : fmt::format("after {} histories on {}", state_.tally.histories, state_.backend));
+      print_row("Resumed", state_.tally.histories == 0 ? "nothing was saved, so from the beginning"
+                                                       : fmt::format("after {} histories on {}",
+                                                                     state_.tally.histories, state_.backend));
     }
     std::fflush(stdout);
   }
@@ -112,7 +114,8 @@ class Run {
     input_.problem.histories = state_.tally.histories;
     details_.target = control_.target;
     if (control_.target && result.target_uncertainty > control_.target->uncertainty) {
-      fmt::print(stderr, "voxgray: warning: the run ended at an uncertainty of {:.3g} %, short of its target\n",
+      fmt::print(stderr,
+                 "voxgray: warning: the run ended at an uncertainty of {:.3g} %, short of its target\n",
                  100 * *result.target_uncertainty);
     }
     Outcome outcome{input_, std::move(result), std::move(details_), {}};

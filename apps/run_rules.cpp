@@ -55,9 +55,11 @@ RunControl run_control(const RuleFlags& rules) {
 void choose_structure(const RuleFlags& rules, const Input& input, RunControl& control) {
   if (!control.target) return;
   if (control.target->region == Region::kAboveThreshold) {
-    if (std::ranges::max(input.problem.phantom.fills, {}, &Fill::density).density >= kMinSummaryDensity) return;
-    throw InputError(fmt::format("--uncertainty: {} has no voxel of {} g/cm3 or more; name a structure with --in",
-                                 input.name, kMinSummaryDensity));
+    if (std::ranges::max(input.problem.phantom.fills, {}, &Fill::density).density >= kMinSummaryDensity)
+      return;
+    throw InputError(
+        fmt::format("--uncertainty: {} has no voxel of {} g/cm3 or more; name a structure with --in",
+                    input.name, kMinSummaryDensity));
   }
   const std::string& name = rules.in_structure ? *rules.in_structure : *rules.of_mean;
   const char* flag = rules.in_structure ? "--in" : "--of-mean";
@@ -83,7 +85,8 @@ std::uint64_t first_history(const RuleFlags& rules) {
 }
 
 void require_run_memory(const Input& input, const DeviceInfo& device, int processes) {
-  require_memory(estimate_memory(input.problem, !device.gpus.empty()).host, input.name + ": the run", processes);
+  require_memory(estimate_memory(input.problem, !device.gpus.empty()).host, input.name + ": the run",
+                 processes);
 }
 
 void print_memory(const Input& input, const DeviceInfo& device) {

@@ -41,7 +41,8 @@ DeviceInfo find_gpus(const RunOptions& options) {
     }
   }
   const bool alike = names.size() > 1 && std::ranges::count(names, names[0]) == std::ssize(names);
-  device.name = alike ? fmt::format("{} x {}", names.size(), names[0]) : fmt::to_string(fmt::join(names, ", "));
+  device.name =
+      alike ? fmt::format("{} x {}", names.size(), names[0]) : fmt::to_string(fmt::join(names, ", "));
   device.remark = fmt::to_string(fmt::join(reasons, "; "));
   return device;
 }
@@ -56,7 +57,8 @@ DeviceInfo choose_device(const RunOptions& options) {
   DeviceInfo cuda = find_gpus(options);
   if (!cuda.gpus.empty()) return cuda;
   if (options.backend == BackendChoice::kCuda) {
-    throw InputError(fmt::format("--backend cuda: no usable GPU: {}; use --backend cpu or auto", cuda.remark));
+    throw InputError(
+        fmt::format("--backend cuda: no usable GPU: {}; use --backend cpu or auto", cuda.remark));
   }
   cpu.remark = cuda.remark;
   return cpu;

@@ -13,9 +13,9 @@ namespace voxgray {
 /// Raise it with any change, in code or data, that alters what a history scores.
 inline constexpr int kTransportVersion = 1;
 
-/// Of every field but the histories and the seed, and so of each voxel of a CT. It must stay the same in later
-/// releases, which it does if new fields and kinds of source are put last, and new fields are empty or zero
-/// when unused.
+/// Of every field but the histories and the seed, and so of each voxel of a CT. It must stay the same in
+/// later releases, which it does if new fields and kinds of source are put last, and new fields are empty or
+/// zero when unused.
 std::uint64_t fingerprint(const Problem& problem);
 
 /// With kTransportVersion.

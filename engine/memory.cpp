@@ -63,9 +63,9 @@ void require_memory(std::size_t bytes, std::string_view what, int processes) {
   const std::size_t available =
       std::min({free_on_machine() / processes, control_group_limit(), std::size_t{address_space.rlim_cur}});
   if (bytes <= available) return;
-  throw InputError(fmt::format("{} needs about {} MiB of memory, and {} MiB are available{}; use fewer voxels",
-                               what, (bytes >> 20) + 1, available >> 20,
-                               processes > 1 ? " to each rank" : ""));
+  throw InputError(
+      fmt::format("{} needs about {} MiB of memory, and {} MiB are available{}; use fewer voxels", what,
+                  (bytes >> 20) + 1, available >> 20, processes > 1 ? " to each rank" : ""));
 }
 
 }  // namespace voxgray

@@ -53,7 +53,8 @@ Model::Model(const Problem& problem, const TransportSettings& settings, double m
   constants_.grid = BorderedGrid::around(problem.phantom.grid);
   // Estimators and stopping-power ratios can make a history score more than it brought.
   const bool bounded = settings.analogue() && problem.dose_quantity == DoseQuantity::kToMedium;
-  constants_.scale = EnergyScale::for_histories_up_to(max_history_energy(problem.sources) * (bounded ? 1 : 16));
+  constants_.scale =
+      EnergyScale::for_histories_up_to(max_history_energy(problem.sources) * (bounded ? 1 : 16));
   constants_.key = problem.seed;
   constants_.rejection_energy = static_cast<float>(settings.rejection_energy);
   constants_.first_step_level = step_levels - 1;

@@ -89,7 +89,8 @@ void Rounds::reduce() {
     tally.escaped = ledger[0].squares;
     tally.histories = ledger[1].sum.low;
     if (tally.histories != done_)
-      throw RunFault(fmt::format("the tally has {} of {} histories; no dose is given", tally.histories, done_));
+      throw RunFault(
+          fmt::format("the tally has {} of {} histories; no dose is given", tally.histories, done_));
   } else {
     tally = {};
   }

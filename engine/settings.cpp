@@ -59,7 +59,8 @@ void check_sources_reach(const Problem& problem) {
     throw InputError(fmt::format(
         "sources[{}]: the source never reaches the phantom: {} the box from ({:g}, {:g}, {:g}) to "
         "({:g}, {:g}, {:g}) mm; check its position{}",
-        i, is_image ? "none of its activity lies in" : "none of a million trial particles enters", low.x, low.y, low.z, high.x, high.y, high.z, is_image ? "" : " and direction"));
+        i, is_image ? "none of its activity lies in" : "none of a million trial particles enters", low.x,
+        low.y, low.z, high.x, high.y, high.z, is_image ? "" : " and direction"));
   }
 }
 

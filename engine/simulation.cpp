@@ -58,8 +58,9 @@ RunResult read_out(const Problem& problem, const TransportSettings& settings, co
 
 Workers start_workers(const Model& model, const DeviceInfo& device) {
   std::vector<std::unique_ptr<Backend>> backends(device.gpus.size());
-  for_each_in_parallel(backends.size(),
-                       [&](std::size_t i) { backends[i] = make_cuda_backend(model, {.gpu = device.gpus[i]}); });
+  for_each_in_parallel(backends.size(), [&](std::size_t i) {
+    backends[i] = make_cuda_backend(model, {.gpu = device.gpus[i]});
+  });
   if (backends.empty()) backends.push_back(make_cpu_backend(model, device.threads));
   return Workers(std::move(backends));
 }
@@ -93,8 +94,8 @@ RunState initial_state(const Problem& problem, const TransportSettings& settings
   return state;
 }
 
-std::optional<RunResult> simulate(const Problem& problem, const RunOptions& options, const RunControl& control,
-                                  RunState& state) {
+std::optional<RunResult> simulate(const Problem& problem, const RunOptions& options,
+                                  const RunControl& control, RunState& state) {
   const Stopwatch clock;
   Ranks alone;
   Ranks& ranks = options.ranks != nullptr ? *options.ranks : alone;

@@ -71,12 +71,12 @@ struct RunResult {
 RunState initial_state(const Problem& problem, const TransportSettings& settings,
                        std::uint64_t first_history = 0);
 
-/// Takes `state`, which is initial or of an earlier run of the same problem, on to the end of the run. Nothing
-/// is returned if the run was abandoned. Only the leading rank needs an earlier state, and only it gets a
-/// dose. Throws InputError as resolve_settings and choose_device do and if a GPU is too small, and RunFault,
-/// also when an analogue run loses energy.
-std::optional<RunResult> simulate(const Problem& problem, const RunOptions& options, const RunControl& control,
-                                  RunState& state);
+/// Takes `state`, which is initial or of an earlier run of the same problem, on to the end of the run.
+/// Nothing is returned if the run was abandoned. Only the leading rank needs an earlier state, and only it
+/// gets a dose. Throws InputError as resolve_settings and choose_device do and if a GPU is too small, and
+/// RunFault, also when an analogue run loses energy.
+std::optional<RunResult> simulate(const Problem& problem, const RunOptions& options,
+                                  const RunControl& control, RunState& state);
 
 /// A whole run.
 std::optional<RunResult> simulate(const Problem& problem, const RunOptions& options = {},

@@ -113,9 +113,10 @@ CheckpointReader::CheckpointReader(const std::filesystem::path& path)
   const auto version = read_number<std::uint32_t>(file_);
   if (!file_ || mark != kMark || version == 0) fail("it does not begin as one");
   if (version > kCheckpointVersion) {
-    throw InputError(fmt::format("{}: the checkpoint is of format {}, and this program reads up to {}; it is "
-                                 "damaged, or needs a later voxgray",
-                                 name_, version, kCheckpointVersion));
+    throw InputError(
+        fmt::format("{}: the checkpoint is of format {}, and this program reads up to {}; it is "
+                    "damaged, or needs a later voxgray",
+                    name_, version, kCheckpointVersion));
   }
   bytes_left_ = size - kMark.size() - sizeof(version);
   Section section;

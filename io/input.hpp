@@ -36,7 +36,8 @@ struct Input {
   std::vector<ActivityRecipe> activities;
   std::vector<StructureContent> contents;  // of the problem's structures
   DoseUnit unit = DoseUnit::kPerHistory;
-  /// The source particles or decays that the dose stands for, in all or in a second; none if it is per history.
+  /// The source particles or decays that the dose stands for, in all or in a second; none if it is per
+  /// history.
   std::optional<double> source_particles;
   std::vector<std::string> warnings;
 };

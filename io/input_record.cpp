@@ -171,7 +171,8 @@ Json input_record(const Input& input) {
   json["dose_unit"] = dose_unit(input);
   json["dose_quantity"] = dose_quantity_text(input);
   if (input.source_particles) {
-    json[input.unit == DoseUnit::kGray ? "source_particles" : "source_particles_per_s"] = *input.source_particles;
+    json[input.unit == DoseUnit::kGray ? "source_particles" : "source_particles_per_s"] =
+        *input.source_particles;
   }
   json["frame_of_reference_uid"] = nullptr;
   if (input.dicom && !input.dicom->frame_of_reference_uid.empty())

@@ -140,8 +140,9 @@ DoseUnit read_strength(const JsonNode& source_node, Source& source) {
 }
 
 DoseUnit read_activity(const JsonNode& node, Source& source, Input& input) {
-  node.allow_keys({"type", "nuclide", "image", "series", "unit", "calibration", "decay_corrected_to", "time_s",
-                   "time_points", "integrate", "imaged_nuclide", "negatives", "frame_of_reference", "weight"});
+  node.allow_keys({"type", "nuclide", "image", "series", "unit", "calibration", "decay_corrected_to",
+                   "time_s", "time_points", "integrate", "imaged_nuclide", "negatives", "frame_of_reference",
+                   "weight"});
   source.nuclide = read_nuclide(node["nuclide"], input);
   ActivityRecipe& recipe = input.activities.emplace_back(read_activity_keys(node, *source.nuclide, input));
   recipe.source = input.problem.sources.size() - 1;
@@ -178,12 +179,11 @@ void read_sources(const JsonNode& node, Input& input) {
     const DoseUnit unit = read_source(item, input);
     if (input.problem.sources.size() == 1) input.unit = unit;
     if (unit == input.unit) continue;
-    throw InputError(fmt::format(
-        "{} gives {}, but the first source gives {}; expected {}", item.where(), name_of(kDoseUnitNames, unit),
-        name_of(kDoseUnitNames, input.unit),
-        unit == DoseUnit::kPerHistory || input.unit == DoseUnit::kPerHistory
-            ? "a strength for every source, or for none"
-            : "a dose from every source, or a dose rate from every source"));
+    throw InputError(fmt::format("{} gives {}, but the first source gives {}; expected {}", item.where(),
+                                 name_of(kDoseUnitNames, unit), name_of(kDoseUnitNames, input.unit),
+                                 unit == DoseUnit::kPerHistory || input.unit == DoseUnit::kPerHistory
+                                     ? "a strength for every source, or for none"
+                                     : "a dose from every source, or a dose rate from every source"));
   }
 }
 

@@ -56,7 +56,8 @@ std::string run_record_text(const Input& input, const RunResult& result, const R
   json["histories"] = input.problem.histories;
   json["seed"] = input.problem.seed;
   json["ended_by"] = name_of(kEndingNames, result.ending);
-  if (details.target) json["target"] = target_json(*details.target, *result.target_uncertainty, input.problem);
+  if (details.target)
+    json["target"] = target_json(*details.target, *result.target_uncertainty, input.problem);
   json["streams"] = streams_json(details.streams);
   json["resumed_histories"] = details.resumed_histories;
   json["backend"] = details.backend;

@@ -23,7 +23,8 @@ std::string difference(const CheckpointReader& saved, const RunOrigin& origin, c
     return "it is of another problem: a key of the input, or a file that the input names, differs";
   if (saved.state().transport == state.transport) return {};
   if (its.variance_reduction != origin.variance_reduction)
-    return fmt::format("it has --variance-reduction {}", name_of(kVarianceReductionNames, its.variance_reduction));
+    return fmt::format("it has --variance-reduction {}",
+                       name_of(kVarianceReductionNames, its.variance_reduction));
   return fmt::format("it was made by voxgray {}, whose transport differs", its.version);
 }
 
@@ -74,7 +75,8 @@ Input input_of(const CheckpointReader& first, const std::optional<fs::path>& nam
 }  // namespace
 
 RunOrigin origin_of(const Input& input, VarianceReduction variance_reduction) {
-  return {VOXGRAY_VERSION, resolved_input_text(input), variance_reduction, input.source_particles.has_value()};
+  return {VOXGRAY_VERSION, resolved_input_text(input), variance_reduction,
+          input.source_particles.has_value()};
 }
 
 std::optional<fs::path> find_saved_run(const fs::path& folder) {
@@ -105,7 +107,8 @@ MergedRuns plan_merge(std::span<const fs::path> files, const std::optional<fs::p
   for (std::size_t i = 0; i < files.size(); ++i) {
     const CheckpointReader saved(files[i]);
     std::string cause = difference(saved, first.origin(), state);
-    if (cause.empty() && saved.state().units_per_mev != state.units_per_mev) cause = "its tally has another unit";
+    if (cause.empty() && saved.state().units_per_mev != state.units_per_mev)
+      cause = "its tally has another unit";
     if (!cause.empty())
       throw InputError(fmt::format("{} cannot be merged with {}: {}", saved.name(), first.name(), cause));
     for (const Stream& stream : saved.state().streams) parts.emplace_back(stream, i);
@@ -122,10 +125,12 @@ MergedRuns plan_merge(std::span<const fs::path> files, const std::optional<fs::p
   MergedRuns merged{input_of(first, input, state), {}, state};
   merged.origin = origin_of(merged.input, first.origin().variance_reduction);
   merged.origin.version = first.origin().version;
-  if (fingerprint(merged.input.problem) != state.problem || merged.origin.absolute != first.origin().absolute) {
-    throw InputError(fmt::format("{} is not of the problem that {} now describes; give --input with the input "
-                                 "and files of the runs",
-                                 first.name(), input ? input->string() : "its input"));
+  if (fingerprint(merged.input.problem) != state.problem ||
+      merged.origin.absolute != first.origin().absolute) {
+    throw InputError(
+        fmt::format("{} is not of the problem that {} now describes; give --input with the input "
+                    "and files of the runs",
+                    first.name(), input ? input->string() : "its input"));
   }
   return merged;
 }

@@ -17,8 +17,8 @@ RunOrigin origin_of(const Input& input, VarianceReduction variance_reduction);
 std::optional<std::filesystem::path> find_saved_run(const std::filesystem::path& folder);
 
 /// The saved state, if it is of the run that `initial` begins, and has no more histories than the input.
-RunState resume_run(const std::filesystem::path& file, const Input& input, VarianceReduction variance_reduction,
-                    const RunState& initial);
+RunState resume_run(const std::filesystem::path& file, const Input& input,
+                    VarianceReduction variance_reduction, const RunState& initial);
 
 struct MergedRuns {
   Input input;

@@ -36,13 +36,15 @@ void add_emissions(Json& json, const Source& source) {
 
 void add_geometry(Json& json, const Source& source) {
   if (const auto* beam = std::get_if<Beam>(&source.shape)) {
-    json.update(
-        {{"position_mm", list(beam->position)}, {"direction", list(beam->direction)}, {"field_mm", beam->field}});
+    json.update({{"position_mm", list(beam->position)},
+                 {"direction", list(beam->direction)},
+                 {"field_mm", beam->field}});
     if (beam->field_distance) json["field_distance_mm"] = *beam->field_distance;
   }
   if (const auto* box = std::get_if<BoxEmitter>(&source.shape))
     json.update({{"min_mm", list(box->min)}, {"max_mm", list(box->max)}});
-  if (const auto* point = std::get_if<PointEmitter>(&source.shape)) json["position_mm"] = list(point->position);
+  if (const auto* point = std::get_if<PointEmitter>(&source.shape))
+    json["position_mm"] = list(point->position);
 }
 
 Json image_json(const ActivityImageRecipe& image) {
@@ -97,7 +99,8 @@ Json activity_summary_json(const ActivityRecipe& recipe, DoseUnit unit) {
   if (recipe.images.size() > 1)
     json.update({{"before_first_point", summary.before_first}, {"after_last_point", summary.after_last}});
   for (const ActivityImageRecipe& image : recipe.images)
-    json["images"].push_back(image_summary_json(image, recipe.integration || unit == DoseUnit::kGrayPerSecond));
+    json["images"].push_back(
+        image_summary_json(image, recipe.integration || unit == DoseUnit::kGrayPerSecond));
   return json;
 }
 
@@ -128,9 +131,12 @@ Json activity_record(const Input& input) {
   for (std::size_t i = 0; i < input.contents.size(); ++i) {
     const Structure& structure = input.problem.structures[i];
     const auto& [mass, activity] = input.contents[i];
-    Json& item = json["structures"].emplace_back(Json{
-        {"name", structure.name}, {"volume_cm3", structure.volume(input.problem.phantom.grid) / 1000}, {"mass_g", mass}});
-    if (activity) item.update({{"activity", *activity}, {"activity_unit", name_of(kActivityUnitNames, input.unit)}});
+    Json& item = json["structures"].emplace_back(
+        Json{{"name", structure.name},
+             {"volume_cm3", structure.volume(input.problem.phantom.grid) / 1000},
+             {"mass_g", mass}});
+    if (activity)
+      item.update({{"activity", *activity}, {"activity_unit", name_of(kActivityUnitNames, input.unit)}});
   }
   return json;
 }

@@ -18,7 +18,8 @@ std::vector<Nuclide> decode_library() {
     Nuclide& nuclide = library.emplace_back();
     nuclide.name = entry.text();
     nuclide.half_life = entry.numbers().at(0);
-    for (const ParticleKind particle : {ParticleKind::kElectron, ParticleKind::kPositron, ParticleKind::kPhoton}) {
+    for (const ParticleKind particle :
+         {ParticleKind::kElectron, ParticleKind::kPositron, ParticleKind::kPhoton}) {
       const std::vector<double> rows = entry.numbers();
       for (std::size_t i = 0; i < rows.size(); i += 3)
         nuclide.emissions.push_back({particle, rows[i], rows[i + 1], rows[i + 2]});

@@ -11,7 +11,7 @@ namespace voxgray {
 
 struct GpuSearch {
   bool usable = false;
-  std::string text;  // the card's name, or why there is none to use
+  std::string text;       // the card's name, or why there is none to use
   std::string details{};  // of a card that is there: its compute capability and memory
 };
 

@@ -44,7 +44,8 @@ class DeviceArray {
   /// Waits for the launches before it, and reports their errors.
   void copy_to(T* host) const { copy_to(host, 0, size_); }
   void copy_to(T* host, std::size_t first, std::size_t count) const {
-    check_cuda(cudaMemcpy(host, data() + first, count * sizeof(T), cudaMemcpyDeviceToHost), "finish its work");
+    check_cuda(cudaMemcpy(host, data() + first, count * sizeof(T), cudaMemcpyDeviceToHost),
+               "finish its work");
   }
 
  private:

@@ -54,8 +54,8 @@ double most_carried(std::span<const Emission> emissions) {
 }  // namespace
 
 std::vector<Emission> emissions_of(const Source& source) {
-  std::vector<Emission> emissions =
-      source.nuclide ? decay_emissions(*source.nuclide) : spectrum_emissions(source.particle, source.spectrum);
+  std::vector<Emission> emissions = source.nuclide ? decay_emissions(*source.nuclide)
+                                                   : spectrum_emissions(source.particle, source.spectrum);
   std::erase_if(emissions, [](const Emission& emission) { return !(emission.yield > 0); });
   return emissions;
 }

@@ -76,8 +76,12 @@ struct Lottery {
 
   void add(std::span<const Emission> group, double weight, std::size_t emitter) {
     const auto add_bin = [&](const Emission& emission, bool emits) {
-      bins.push_back({static_cast<float>(emission.low), static_cast<float>(emission.high - emission.low), {},
-                      static_cast<std::uint16_t>(emitter), emission.particle, emits});
+      bins.push_back({static_cast<float>(emission.low),
+                      static_cast<float>(emission.high - emission.low),
+                      {},
+                      static_cast<std::uint16_t>(emitter),
+                      emission.particle,
+                      emits});
       probabilities.push_back(weight * emission.yield);
     };
     Emission nothing{.yield = 1};
@@ -112,7 +116,8 @@ SourceTables::SourceTables(std::span<const Source> sources, const Grid& grid) {
     }
     const std::vector<std::vector<Emission>> groups = emission_groups(source);
     first_draw.add(groups.at(0), source.weight, emitters_.size());
-    emitter.draws = {static_cast<std::uint32_t>(draws_.size()), static_cast<std::uint32_t>(groups.size() - 1)};
+    emitter.draws = {static_cast<std::uint32_t>(draws_.size()),
+                     static_cast<std::uint32_t>(groups.size() - 1)};
     for (const std::vector<Emission>& group : std::span(groups).subspan(1)) {
       Lottery draw;
       draw.add(group, 1, emitters_.size());

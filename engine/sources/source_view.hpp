@@ -114,7 +114,8 @@ struct SourceView {
     if (isotropic) [[unlikely]] {
       particle.position = draw_position(emitter, stream, key);
     } else if (emitter.shape == Emitter::Shape::kParallel) {
-      particle.position = emitter.position + uniform(words.c) * emitter.first + uniform(words.d) * emitter.second;
+      particle.position =
+          emitter.position + uniform(words.c) * emitter.first + uniform(words.d) * emitter.second;
     } else {
       particle.direction = divergent_direction(emitter, uniform(words.c), uniform(words.d));
     }

@@ -53,12 +53,14 @@ void check_nuclide(const ActivityImageRecipe& image, const EmissionScan& scan, c
   const std::size_t digits = scan.nuclide.find_first_of("123456789");
   const bool other_mass = parsed && digits != std::string::npos &&
                           std::strtol(&scan.nuclide[digits], nullptr, 10) != parsed->mass_number;
-  const bool other_life = half_life && scan.half_life && std::abs(*scan.half_life / *half_life - 1) > kSameHalfLife;
+  const bool other_life =
+      half_life && scan.half_life && std::abs(*scan.half_life / *half_life - 1) > kSameHalfLife;
   if (!other_mass && !other_life) return;
   refuse(image, fmt::format("the header is for {}{}, not for {}; if that stands in for the source's nuclide, "
                             "name it in imaged_nuclide",
                             scan.nuclide.empty() ? "a nuclide" : fmt::format("{:?}", scan.nuclide),
-                            scan.half_life ? fmt::format(" with a half-life of {:g} s", *scan.half_life) : "", name));
+                            scan.half_life ? fmt::format(" with a half-life of {:g} s", *scan.half_life) : "",
+                            name));
 }
 
 void check_frame(const ActivityImageRecipe& image, const EmissionScan& scan, Input& input) {
@@ -68,9 +70,10 @@ void check_frame(const ActivityImageRecipe& image, const EmissionScan& scan, Inp
     input.warnings.push_back(fmt::format(
         "the phantom names no frame of reference, so it is taken to share that of {}", image.path.string()));
   } else if (own != scan.frame_of_reference_uid) {
-    refuse(image, fmt::format("its frame of reference, {:?}, is not the CT's, {:?}; register it to the CT or, "
-                              "if it is, set frame_of_reference to \"ignore\"",
-                              scan.frame_of_reference_uid, own));
+    refuse(image,
+           fmt::format("its frame of reference, {:?}, is not the CT's, {:?}; register it to the CT or, "
+                       "if it is, set frame_of_reference to \"ignore\"",
+                       scan.frame_of_reference_uid, own));
   }
 }
 
@@ -92,11 +95,14 @@ ActivityUnit resolve_unit(const ActivityImageRecipe& image, const EmissionScan& 
     if (absolute) return *unit;
     if (name.empty()) {
       refuse(image,
-             "the file does not state its unit; give unit, such as \"Bq/ml\", or for counts or SUV a calibration");
+             "the file does not state its unit; give unit, such as \"Bq/ml\", or for counts or SUV a "
+             "calibration");
     }
-    refuse(image, fmt::format("the values are in {:?}, which gives no activity; expected a calibration, such as {}", name,
-                              unit && unit->kind == Kind::kSuv ? R"({"injected_Bq": 3.7e8, "body_mass_kg": 70})"
-                                                               : R"({"Bq_ml_per_value": 12.5})"));
+    refuse(image,
+           fmt::format("the values are in {:?}, which gives no activity; expected a calibration, such as {}",
+                       name,
+                       unit && unit->kind == Kind::kSuv ? R"({"injected_Bq": 3.7e8, "body_mass_kg": 70})"
+                                                        : R"({"Bq_ml_per_value": 12.5})"));
   }
   const Calibrated kind = image.calibration->kind;
   const bool is_suv = unit && unit->kind == Kind::kSuv;
@@ -153,10 +159,12 @@ Grid choose_grid(const ActivityImageRecipe& image, const Lattice& lattice) {
   const Box bounds = lattice.bounds();
   for (int axis = 0; axis < 3; ++axis) {
     const double width = lattice.axes[static_cast<std::size_t>(axis)].median_width();
-    if (!(width >= kSpacingRange.min && width <= kSpacingRange.max && bounds.min[axis] >= kCoordinateRange.min &&
-          bounds.max[axis] <= kCoordinateRange.max)) {
-      refuse(image, fmt::format("the voxels are {:g} mm long and reach from {} = {:g} to {:g} mm; are they not in mm?",
-                                width, "xyz"[axis], bounds.min[axis], bounds.max[axis]));
+    if (!(width >= kSpacingRange.min && width <= kSpacingRange.max &&
+          bounds.min[axis] >= kCoordinateRange.min && bounds.max[axis] <= kCoordinateRange.max)) {
+      refuse(
+          image,
+          fmt::format("the voxels are {:g} mm long and reach from {} = {:g} to {:g} mm; are they not in mm?",
+                      width, "xyz"[axis], bounds.min[axis], bounds.max[axis]));
     }
   }
   try {
@@ -184,7 +192,8 @@ double decay_factor(ActivityImageRecipe& image, const EmissionScan& scan, const 
   const DecayReference reference =
       is(Calibrated::kSuv)
           ? DecayReference::kAdministration
-          : image.corrected_to.value_or((is_total ? std::nullopt : scan.corrected_to).value_or(DecayReference::kScan));
+          : image.corrected_to.value_or(
+                (is_total ? std::nullopt : scan.corrected_to).value_or(DecayReference::kScan));
   image.summary.moment = image.time ? DecayReference::kScan : reference;
   if (!image.time) {
     if (reference == DecayReference::kAdministration && recipe.integration &&
@@ -197,7 +206,8 @@ double decay_factor(ActivityImageRecipe& image, const EmissionScan& scan, const 
   if (reference == DecayReference::kAdministration) return std::exp(-rate * *image.time);
   if (!recipe.imaged_nuclide || is_total) return 1;
   if (!imaged_half_life)
-    refuse(image, fmt::format("neither the library nor the header has the half-life of {}", *recipe.imaged_nuclide));
+    refuse(image,
+           fmt::format("neither the library nor the header has the half-life of {}", *recipe.imaged_nuclide));
   return std::exp((decay_rate(*imaged_half_life) - rate) * *image.time);
 }
 

@@ -87,7 +87,8 @@ ActivityImageRecipe read_image_keys(const JsonNode& node, const JsonNode& source
   return image;
 }
 
-void read_single_image(const JsonNode& node, const Nuclide& nuclide, const Input& input, ActivityRecipe& recipe) {
+void read_single_image(const JsonNode& node, const Nuclide& nuclide, const Input& input,
+                       ActivityRecipe& recipe) {
   const ActivityImageRecipe& image = recipe.images.emplace_back(read_image_keys(node, node, input));
   const JsonNode integrate = node["integrate"];
   if (!integrate.present()) return;
@@ -98,7 +99,8 @@ void read_single_image(const JsonNode& node, const Nuclide& nuclide, const Input
     node["time_s"].fail(fmt::format("at most {} half-lives of {:g} s", kMaxHalfLivesBack, half_life));
 }
 
-void read_time_points(const JsonNode& node, const Nuclide& nuclide, const Input& input, ActivityRecipe& recipe) {
+void read_time_points(const JsonNode& node, const Nuclide& nuclide, const Input& input,
+                      ActivityRecipe& recipe) {
   for (const char* key : {"image", "series", "time_s"}) {
     if (node[key].present()) node[key].fail("none beside time_points, which have their own");
   }
@@ -145,7 +147,8 @@ ActivityRecipe read_activity_keys(const JsonNode& node, const Nuclide& nuclide, 
 DoseUnit dose_unit_of(const ActivityRecipe& recipe) {
   const ActivityUnit::Kind kind = kind_of(recipe.images.front());
   if (kind == ActivityUnit::Kind::kRelative) return DoseUnit::kPerHistory;
-  return recipe.integration || kind == ActivityUnit::Kind::kDecays ? DoseUnit::kGray : DoseUnit::kGrayPerSecond;
+  return recipe.integration || kind == ActivityUnit::Kind::kDecays ? DoseUnit::kGray
+                                                                   : DoseUnit::kGrayPerSecond;
 }
 
 }  // namespace voxgray

@@ -40,7 +40,7 @@ struct ActivityImageSummary {
   Index3 size;    // in the file's order
   Vec3d spacing;  // likewise
   bool resampled = false;
-  std::string unit;  // as the input or the file states it; empty if neither does
+  std::string unit;                               // as the input or the file states it; empty if neither does
   DecayReference moment = DecayReference::kScan;  // that `total` is for
   double total = 0;                               // Bq; decays for a time-integrated map
   std::size_t negative_voxels = 0, nan_voxels = 0;
@@ -67,8 +67,8 @@ struct Integration {
 /// In the unit of the source's strength: Bq, decays, or that of a relative image.
 struct ActivitySummary {
   double total = 0;
-  double inside = 0;  // the phantom
-  double in_air = 0;  // part of `inside`
+  double inside = 0;                        // the phantom
+  double in_air = 0;                        // part of `inside`
   double before_first = 0, after_last = 0;  // parts of `total` that lie beyond the time points
 
   [[nodiscard]] double outside() const { return total - inside; }

@@ -15,8 +15,8 @@
 namespace voxgray {
 namespace {
 
-constexpr double kRounding = 1e-6;          // of a share of the activity
-constexpr double kMaxUnshared = 0.01;       // of a time point, beyond another's field of view
+constexpr double kRounding = 1e-6;     // of a share of the activity
+constexpr double kMaxUnshared = 0.01;  // of a time point, beyond another's field of view
 constexpr double kNotableInAir = 0.01;
 constexpr double kNotableExtrapolated = 0.2;
 
@@ -83,7 +83,8 @@ double weight_in_air(const VoxelEmitter& emitter, const Phantom& phantom) {
     double sum = 0;
     for (Index3 cell{0, 0, static_cast<int>(slice)}; cell.y < grid.size.y; ++cell.y) {
       for (cell.x = 0; cell.x < grid.size.x; ++cell.x) {
-        if (phantom.density(grid.index(cell)) <= kMaxGasDensity) sum += overlap.amount_in(emitter.weights, cell);
+        if (phantom.density(grid.index(cell)) <= kMaxGasDensity)
+          sum += overlap.amount_in(emitter.weights, cell);
       }
     }
     sums[slice] = sum;
@@ -94,27 +95,31 @@ double weight_in_air(const VoxelEmitter& emitter, const Phantom& phantom) {
 std::string box_text(const Grid& grid) {
   const Vec3d low = grid.min_corner();
   const Vec3d high = grid.max_corner();
-  return fmt::format("({:g}, {:g}, {:g}) to ({:g}, {:g}, {:g}) mm", low.x, low.y, low.z, high.x, high.y, high.z);
+  return fmt::format("({:g}, {:g}, {:g}) to ({:g}, {:g}, {:g}) mm", low.x, low.y, low.z, high.x, high.y,
+                     high.z);
 }
 
 void warn_of_shares(const ActivityRecipe& recipe, Input& input) {
   const ActivitySummary& summary = recipe.summary;
   const auto warn = [&](const std::string& text) { input.warnings.push_back(recipe.where + ": " + text); };
   if (summary.outside() > 0) {
-    warn(fmt::format("{:.3g} % of the activity{} lies outside the phantom; it is left out, and so is the dose "
-                     "that its photons would bring in",
-                     100 * summary.outside() / summary.total,
-                     input.unit == DoseUnit::kPerHistory
-                         ? ""
-                         : fmt::format(" ({} of {})", amount_text(summary.outside(), input.unit),
-                                       amount_text(summary.total, input.unit))));
+    warn(
+        fmt::format("{:.3g} % of the activity{} lies outside the phantom; it is left out, and so is the dose "
+                    "that its photons would bring in",
+                    100 * summary.outside() / summary.total,
+                    input.unit == DoseUnit::kPerHistory
+                        ? ""
+                        : fmt::format(" ({} of {})", amount_text(summary.outside(), input.unit),
+                                      amount_text(summary.total, input.unit))));
   }
   if (summary.in_air > kNotableInAir * summary.inside) {
-    warn(fmt::format("{:.3g} % of the activity in the phantom lies in air, where the dose is huge and means "
-                     "little; is the image blurred over the skin, or not registered to the CT?",
-                     100 * summary.in_air / summary.inside));
+    warn(
+        fmt::format("{:.3g} % of the activity in the phantom lies in air, where the dose is huge and means "
+                    "little; is the image blurred over the skin, or not registered to the CT?",
+                    100 * summary.in_air / summary.inside));
   }
-  if (const double share = (summary.before_first + summary.after_last) / summary.total; share > kNotableExtrapolated)
+  if (const double share = (summary.before_first + summary.after_last) / summary.total;
+      share > kNotableExtrapolated)
     warn(fmt::format("{:.3g} % of the decays are extrapolated beyond the time points", 100 * share));
 }
 
@@ -130,9 +135,10 @@ void finish_source(ActivityRecipe& recipe, Input& input) {
   }
   summary.inside = weight_inside(emitter, phantom.grid);
   if (summary.inside == 0) {
-    throw InputError(fmt::format("{}: none of the activity lies in the phantom, which reaches from {}; the "
-                                 "image reaches from {}",
-                                 recipe.where, box_text(phantom.grid), box_text(emitter.grid)));
+    throw InputError(
+        fmt::format("{}: none of the activity lies in the phantom, which reaches from {}; the "
+                    "image reaches from {}",
+                    recipe.where, box_text(phantom.grid), box_text(emitter.grid)));
   }
   if (summary.outside() < kRounding * summary.total) summary.inside = summary.total;
   summary.in_air = weight_in_air(emitter, phantom);
@@ -169,7 +175,8 @@ void fill_contents(Input& input, double total_weight) {
   for (const Source& source : problem.sources) {
     if (!source.nuclide) continue;
     if (const auto* box = std::get_if<BoxEmitter>(&source.shape))
-      add_to_structures({{{1, 1, 1}, box->max - box->min, 0.5 * (box->min + box->max)}, {1}}, 1, source, input);
+      add_to_structures({{{1, 1, 1}, box->max - box->min, 0.5 * (box->min + box->max)}, {1}}, 1, source,
+                        input);
     if (const auto* point = std::get_if<PointEmitter>(&source.shape))
       add_to_structures({{{1, 1, 1}, {}, point->position}, {1}}, 1, source, input);
   }

@@ -62,16 +62,19 @@ bool is_volume(const DicomElements& file) {
 Slice read_first_frame(const DicomElements& file) {
   if (!is_multi_frame_spect(file)) return read_slice(file);
   const std::vector<DicomElements> detectors = file.items(kDetectors);
-  return read_frame(file, !detectors.empty() && detectors[0].has(dicom::kImagePosition) ? detectors[0] : file);
+  return read_frame(file,
+                    !detectors.empty() && detectors[0].has(dicom::kImagePosition) ? detectors[0] : file);
 }
 
 /// The frames follow the normal of the first, or go against it if their spacing is negative.
 Lattice stack_frames(const DicomElements& file, const Slice& first) {
   const double frames = file.number(dicom::kNumberOfFrames);
-  if (frames > Phantom::kMaxSide) file.fail(dicom::kNumberOfFrames, fmt::format("at most {}", Phantom::kMaxSide));
+  if (frames > Phantom::kMaxSide)
+    file.fail(dicom::kNumberOfFrames, fmt::format("at most {}", Phantom::kMaxSide));
   if (file.has(kNumberOfSlices) && file.word(kNumberOfSlices) != frames) {
     file.fail(dicom::kNumberOfFrames,
-              fmt::format("one for each of the {} slices: one energy window, and no gating", file.word(kNumberOfSlices)));
+              fmt::format("one for each of the {} slices: one energy window, and no gating",
+                          file.word(kNumberOfSlices)));
   }
   const std::vector<std::uint16_t> order = file.words(kSliceVector);
   for (std::size_t i = 0; i < order.size(); ++i) {
@@ -81,7 +84,8 @@ Lattice stack_frames(const DicomElements& file, const Slice& first) {
   if (step == 0) file.fail(kSpacingBetweenSlices, "a number other than zero");
   const auto [along, down] = first.directions;
   return Lattice::even(
-      first.position, {first.spacing[0] * along, first.spacing[1] * down, step * normalized(cross(along, down))},
+      first.position,
+      {first.spacing[0] * along, first.spacing[1] * down, step * normalized(cross(along, down))},
       {static_cast<int>(first.size[0]), static_cast<int>(first.size[1]), static_cast<int>(frames)});
 }
 
@@ -134,7 +138,8 @@ double acquisition_time(const DicomElements& file) {
   const double date = file.number(kAcquisitionDate);
   const double time = file.number(kAcquisitionTime);
   if (date < 1e7 || date >= 1e8) file.fail(kAcquisitionDate, "YYYYMMDD");
-  if (file.text(kAcquisitionTime).size() < 6 || time < 0 || time >= 240'000) file.fail(kAcquisitionTime, "HHMMSS");
+  if (file.text(kAcquisitionTime).size() < 6 || time < 0 || time >= 240'000)
+    file.fail(kAcquisitionTime, "HHMMSS");
   const auto digits = static_cast<int>(date);
   const std::chrono::sys_days day(std::chrono::year(digits / 10'000) / (digits / 100 % 100) / (digits % 100));
   return 86'400 * static_cast<double>(day.time_since_epoch().count()) + 3600 * std::floor(time / 10'000) +
@@ -161,8 +166,8 @@ void correct_decay(const std::vector<Timing>& timings, double rate, std::span<fl
   const std::size_t pixels = values.size() / timings.size();
   for (std::size_t i = 0; i < timings.size(); ++i) {
     const Timing& timing = timings[i];
-    const double factor =
-        std::exp(rate * (timing.*clock - zero)) * timing.duration / decays_per_becquerel(rate, timing.duration);
+    const double factor = std::exp(rate * (timing.*clock - zero)) * timing.duration /
+                          decays_per_becquerel(rate, timing.duration);
     for (float& value : values.subspan(i * pixels, pixels)) value = static_cast<float>(value * factor);
   }
 }
@@ -177,10 +182,12 @@ void read_values(const std::vector<Slice>& files, const DicomElements& first, Em
   for_each_in_parallel(files.size(), [&](std::size_t i) {
     const DicomElements file = DicomElements::open(files[i].file);
     for (const DicomTag& tag : {dicom::kFrameOfReferenceUid, kUnits, kDecayCorrection}) {
-      if (file.text(tag) != first.text(tag)) file.fail(tag, fmt::format("the same as in {}", first.file_name()));
+      if (file.text(tag) != first.text(tag))
+        file.fail(tag, fmt::format("the same as in {}", first.file_name()));
     }
     const Scaling scaling = read_scaling(file);
-    if (scaling.unit != scan.unit) file.fail(kValueMappings, fmt::format("the unit of {}", first.file_name()));
+    if (scaling.unit != scan.unit)
+      file.fail(kValueMappings, fmt::format("the unit of {}", first.file_name()));
     if (scaling.slope < 0) file.fail(dicom::kRescaleSlope, "a slope that is not negative");
     const std::vector<double> stored = file.pixels();
     if (stored.size() != pixels) file.fail(dicom::kPixelData, "the size it had a moment ago");
@@ -197,8 +204,8 @@ Slice read_lone_file(const fs::path& path) {
   const std::string modality = file.text(dicom::kModality);
   if (modality != "NM" && modality != "PT") file.fail(dicom::kModality, "PT or NM");
   if (!is_multi_frame_spect(file)) {
-    throw InputError(fmt::format("{}: this is no multi-frame SPECT; expected the folder of a series of slices",
-                                 path.string()));
+    throw InputError(fmt::format(
+        "{}: this is no multi-frame SPECT; expected the folder of a series of slices", path.string()));
   }
   if (!is_volume(file)) file.fail(dicom::kImageType, "RECON TOMO: a reconstructed volume, not projections");
   return read_first_frame(file);

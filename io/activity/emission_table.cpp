@@ -14,8 +14,9 @@ namespace {
 
 /// Each quantity has two columns, of which the second is in the smaller unit.
 enum Column : std::uint8_t { kEnergy = 0, kMin = 2, kMax = 4, kYield = 6, kParticle = 8 };
-constexpr std::array<std::string_view, 9> kTitles{"energy_MeV", "energy_keV", "min_MeV",       "min_keV", "max_MeV",
-                                                  "max_keV",    "yield",      "yield_percent", "particle"};
+constexpr std::array<std::string_view, 9> kTitles{"energy_MeV", "energy_keV",    "min_MeV",
+                                                  "min_keV",    "max_MeV",       "max_keV",
+                                                  "yield",      "yield_percent", "particle"};
 
 std::optional<std::size_t> column_of(std::string word) {
   if (word.starts_with("intensity")) word.replace(0, 9, "yield");
@@ -84,7 +85,8 @@ ParticleKind read_particle(const CsvRow& row, bool is_line) {
 
 }  // namespace
 
-std::vector<Emission> read_emission_table(const std::filesystem::path& path, std::vector<std::string>& warnings) {
+std::vector<Emission> read_emission_table(const std::filesystem::path& path,
+                                          std::vector<std::string>& warnings) {
   const CsvLayout layout{.columns = kTitles.size(),
                          .column_of = column_of,
                          .is_header = is_header,

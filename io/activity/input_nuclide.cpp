@@ -53,20 +53,22 @@ void check_totals(const JsonNode& node, const Nuclide& nuclide, std::vector<std:
     if (emission.low > 0.05) most = std::max(most, emission.yield);  // only soft electrons come in showers
   }
   if (yield > Nuclide::kMaxYield || energy < kMinDecayEnergy) {
-    throw InputError(fmt::format(
-        "{}: a decay emits {:g} particles with {:g} MeV; expected at most {:g} particles, and {:g} MeV or more",
-        node.where(), yield, energy, Nuclide::kMaxYield, kMinDecayEnergy));
+    throw InputError(
+        fmt::format("{}: a decay emits {:g} particles with {:g} MeV; expected at most {:g} particles, and "
+                    "{:g} MeV or more",
+                    node.where(), yield, energy, Nuclide::kMaxYield, kMinDecayEnergy));
   }
   if (most > 2)
-    warnings.push_back(fmt::format("{}: a yield is {:g} particles a decay; is it in per cent?", node.where(), most));
+    warnings.push_back(
+        fmt::format("{}: a yield is {:g} particles a decay; is it in per cent?", node.where(), most));
   const bool annihilates = std::ranges::any_of(nuclide.emissions, [](const Emission& each) {
     return each.particle == ParticleKind::kPhoton && std::abs(each.mean_energy() - kElectronMass) < 1e-4;
   });
   if (annihilates && emission_total(nuclide.emissions, ParticleKind::kPositron).yield > 0) {
-    warnings.push_back(
-        fmt::format("{}: there are positrons and photons of 511 keV; transport makes the annihilation photons, "
-                    "so they count twice",
-                    node.where()));
+    warnings.push_back(fmt::format(
+        "{}: there are positrons and photons of 511 keV; transport makes the annihilation photons, "
+        "so they count twice",
+        node.where()));
   }
 }
 
@@ -89,7 +91,9 @@ Nuclide read_nuclide(const JsonNode& node, Input& input) {
 
 bool is_built_in(const Nuclide& nuclide) {
   const Nuclide* known = find_nuclide(nuclide.name);
-  const auto fields = [](const Emission& each) { return std::tie(each.particle, each.low, each.high, each.yield); };
+  const auto fields = [](const Emission& each) {
+    return std::tie(each.particle, each.low, each.high, each.yield);
+  };
   return known != nullptr && known->half_life == nuclide.half_life &&
          std::ranges::equal(known->emissions, nuclide.emissions, {}, fields, fields);
 }

@@ -30,6 +30,7 @@ bool is_built_in(const Nuclide& nuclide);
 std::optional<double> read_half_life(const JsonNode& node, const Nuclide& nuclide);
 
 /// The CSV file of docs/input.md.
-std::vector<Emission> read_emission_table(const std::filesystem::path& path, std::vector<std::string>& warnings);
+std::vector<Emission> read_emission_table(const std::filesystem::path& path,
+                                          std::vector<std::string>& warnings);
 
 }  // namespace voxgray

@@ -12,7 +12,6 @@
 namespace voxgray {
 namespace {
 
-
 /// What the items under ReferencedRTPlanSequence hold: fraction groups, beams, control points and
 /// brachytherapy set-ups.
 constexpr std::array<DicomTag, 4> kPlanSequences{
@@ -79,7 +78,8 @@ std::vector<float> read_values(const DicomElements& file) {
   // These have no place in an RTDOSE. Some writers repeat the scaling there; anything else is ambiguous.
   const double slope = file.optional_number(dicom::kRescaleSlope).value_or(1);
   if (slope != 1 && slope != scaling) file.fail(dicom::kRescaleSlope, "none beside DoseGridScaling");
-  if (file.optional_number(dicom::kRescaleIntercept).value_or(0) != 0) file.fail(dicom::kRescaleIntercept, "0 or none");
+  if (file.optional_number(dicom::kRescaleIntercept).value_or(0) != 0)
+    file.fail(dicom::kRescaleIntercept, "0 or none");
   const std::vector<double> stored = file.pixels();
   std::vector<float> values(stored.size());
   std::ranges::transform(stored, values.begin(),

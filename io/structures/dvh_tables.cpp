@@ -40,7 +40,8 @@ std::string structures_csv(const Dvh& dvh, std::string_view unit) {
                              row.mean_uncertainty ? fmt::format("{:.4g}", *row.mean_uncertainty) : "",
                              row.minimum, fmt::join(row.levels, ","), row.maximum);
     if (row.mass)
-      csv += fmt::format(",{:.6g},{}", *row.mass, row.volume == 0 ? "" : fmt::format("{:.6g}", row.mean_by_mass));
+      csv += fmt::format(",{:.6g},{}", *row.mass,
+                         row.volume == 0 ? "" : fmt::format("{:.6g}", row.mean_by_mass));
     if (row.activity) csv += fmt::format(",{:.6g},{}", *row.activity, csv_text(dvh.activity_unit));
     csv += '\n';
   }

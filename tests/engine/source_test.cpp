@@ -128,7 +128,8 @@ TEST(Sources, ImageEmitsByWeightAndOnlyInsideThePhantom) {
 }
 
 TEST(Sources, ADecayEmitsEachLineWithItsYield) {
-  const Nuclide nuclide{"", 1, {{kPhoton, 0.3, 0.3, 2.5}, {kPositron, 0.1, 0.2, 0.2}, {kElectron, 0.0005, 0.0005, 1.2}}};
+  const Nuclide nuclide{
+      "", 1, {{kPhoton, 0.3, 0.3, 2.5}, {kPositron, 0.1, 0.2, 0.2}, {kElectron, 0.0005, 0.0005, 1.2}}};
   constexpr int kDecays = 100'000;
   const Source source = decays_of(nuclide);
   std::array<double, 3> yields{};
@@ -157,7 +158,8 @@ TEST(Sources, DecaysOfRandomTablesKeepTheirEnergyWithinTheBound) {
       const RandomBlock words = random.next(1);
       const double high = 3e-4 * std::pow(1e4, uniform(words.a));
       const double low = words.b % 2 == 0 ? high : high * uniform(words.b);
-      nuclide.emissions.push_back({words.c % 2 == 0 ? kPhoton : kElectron, low, high, 0.1 + uniform(words.d)});
+      nuclide.emissions.push_back(
+          {words.c % 2 == 0 ? kPhoton : kElectron, low, high, 0.1 + uniform(words.d)});
       expected += nuclide.emissions.back().yield * nuclide.emissions.back().mean_energy();
     }
     const Source source = decays_of(nuclide);
@@ -196,10 +198,12 @@ TEST_P(Decays, UniformActivityGivesEmittedEnergyOverMass) {
     problem.histories = histories(100'000);
     const RunResult result = run(problem);
     double dose = 0;
-    for (const std::uint32_t i : middle.voxels) dose += result.dose[i] / static_cast<double>(middle.voxels.size());
+    for (const std::uint32_t i : middle.voxels)
+      dose += result.dose[i] / static_cast<double>(middle.voxels.size());
     double energy = 0;
     for (const Emission& emission : find_nuclide(name)->emissions)
-      energy += emission.yield * (emission.mean_energy() + (emission.particle == kPositron ? 2 * kElectronMass : 0));
+      energy += emission.yield *
+                (emission.mean_energy() + (emission.particle == kPositron ? 2 * kElectronMass : 0));
     const double mass = problem.phantom.mass(0) * static_cast<double>(grid.voxel_count());
     EXPECT_NEAR(dose / (energy * kJoulePerMeV / mass), 1, 4.5 * result.structure_uncertainties[0]) << name;
   }

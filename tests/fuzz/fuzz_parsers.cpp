@@ -70,7 +70,8 @@ void fuzz_3ddose(std::string_view bytes) {
 void fuzz_egsphant(std::string_view bytes) {
   const Scan scan = read_egsphant(as_file(bytes));
   require(scan.values.size() == scan.lattice.voxel_count() && all_finite(scan.values));
-  require(scan.media.size() == scan.values.size() && std::ranges::max(scan.media) <= scan.medium_names.size());
+  require(scan.media.size() == scan.values.size() &&
+          std::ranges::max(scan.media) <= scan.medium_names.size());
 }
 
 void fuzz_calibration(std::string_view bytes) {

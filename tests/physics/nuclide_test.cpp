@@ -50,11 +50,13 @@ TEST(Nuclides, MainLinesHaveTheirYields) {
 
 TEST(Nuclides, AnIsomericTransitionGivesOutTheLevelsEnergy) {
   const auto& emissions = find_nuclide("Tc-99m")->emissions;
-  EXPECT_NEAR(emission_total(emissions, kElectron).energy + emission_total(emissions, kPhoton).energy, 0.14268, 2e-5);
+  EXPECT_NEAR(emission_total(emissions, kElectron).energy + emission_total(emissions, kPhoton).energy,
+              0.14268, 2e-5);
 }
 
 TEST(Nuclides, AllHaveAHalfLifeAndEmissionsWithinTheTables) {
-  for (const char* name : {"Ga-68", "In-111", "Cu-64", "Ho-166", "Tb-161"}) EXPECT_NE(find_nuclide(name), nullptr);
+  for (const char* name : {"Ga-68", "In-111", "Cu-64", "Ho-166", "Tb-161"})
+    EXPECT_NE(find_nuclide(name), nullptr);
   EXPECT_EQ(find_nuclide("Ra-223"), nullptr);
   EXPECT_NEAR(find_nuclide("Y-90")->half_life / 3600, 64.05, 0.05) << "not its isomer's 3.19 h";
   for (const Nuclide& nuclide : nuclide_library()) {
