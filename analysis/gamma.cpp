@@ -98,7 +98,7 @@ double relative_noise(const DoseMap& map, const Gamma& result) {
   return median(std::move(noise)) / result.settings.dose;
 }
 
-void add_notes(const DoseMap& reference, const DoseMap& evaluated, std::size_t hottest, Gamma& result) {
+void add_gamma_notes(const DoseMap& reference, const DoseMap& evaluated, std::size_t hottest, Gamma& result) {
   if (result.outside_points > 0) {
     result.notes.push_back(
         fmt::format("{} points lie outside {}, and fail unless they agree with its border; to test only the "
@@ -142,7 +142,7 @@ Gamma gamma_index(const DoseMap& reference, const DoseMap& evaluated, const Gamm
     throw InputError(fmt::format("{} has no dose from the threshold of {:g} up; its maximum is {:g}",
                                  reference.name, settings.threshold * result.normalisation, *hottest));
   }
-  add_notes(reference, evaluated, static_cast<std::size_t>(hottest - reference.dose.begin()), result);
+  add_gamma_notes(reference, evaluated, static_cast<std::size_t>(hottest - reference.dose.begin()), result);
   return result;
 }
 

@@ -182,7 +182,8 @@ void add_convert(CLI::App& app, ConvertArguments& arguments, int& status) {
       ->required()
       ->type_name("FILE");
   command.add_flag("--uncertainty", arguments.uncertainty, "Write the relative uncertainty, not the dose");
-  add_text_option(command, "--unit", arguments.unit, "UNIT", "Gy or \"Gy per history\", if IN states none");
+  add_text_option(command, "--unit", arguments.unit, "UNIT",
+                  "Gy, Gy/s or \"Gy per history\", if IN states none");
   add_text_option(command, "--like", arguments.like, "FILE",
                   "Tie an RTDOSE to the patient, study and frame of this CT slice, RTPLAN or RTDOSE");
   add_text_option(command, "--series", arguments.series, "TEXT", "A CT series' UID, number or description");

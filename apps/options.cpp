@@ -19,7 +19,6 @@
 namespace voxgray {
 namespace {
 
-constexpr std::uint64_t kMaxThreads = 1024;
 constexpr std::uint64_t kMaxGpus = 64;
 
 [[noreturn]] void refuse(std::string_view flag, std::string_view text, std::string_view expected) {
@@ -82,7 +81,8 @@ RunOptions run_options(const SimulationFlags& flags, Ranks* ranks) {
   options.variance_reduction = static_cast<VarianceReduction>(
       choice("--variance-reduction", flags.variance_reduction, kVarianceReductionNames));
   if (flags.threads)
-    options.threads = static_cast<int>(parse_whole_number("--threads", *flags.threads, 1, kMaxThreads));
+    options.threads =
+        static_cast<int>(parse_whole_number("--threads", *flags.threads, 1, RunOptions::kMaxThreads));
   if (!flags.gpus) return options;
   if (options.backend == BackendChoice::kCpu) throw InputError("--gpus does not go with --backend cpu");
   for (const std::string_view number : split_at_commas(*flags.gpus))
@@ -117,8 +117,7 @@ double parse_dose(std::string_view flag, std::string_view text) {
 }
 
 std::string parse_dose_unit(std::string_view text) {
-  constexpr std::array<std::string_view, 2> kUnits{"Gy", "Gy per history"};
-  return std::string(kUnits.at(choice("--unit", text, kUnits)));
+  return std::string(kDoseUnitNames.at(choice("--unit", text, kDoseUnitNames)));
 }
 
 int parse_dicom_bits(const std::optional<std::string>& text) {

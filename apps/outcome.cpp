@@ -8,7 +8,6 @@
 #include "apps/describe.hpp"
 #include "apps/describe_sources.hpp"
 #include "apps/progress_bar.hpp"
-#include "core/errors.hpp"
 #include "io/input_names.hpp"
 #include "io/report/report.hpp"
 #include "io/structures/dvh_tables.hpp"
@@ -48,12 +47,7 @@ void add_contents(Outcome& outcome) {
 void analyse(Outcome& outcome) {
   const Problem& problem = outcome.input.problem;
   RunResult& result = outcome.result;
-  if (const auto particles = outcome.input.source_particles) {
-    if (std::ranges::max(result.dose) * *particles > DoseMap::kMaxDose)
-      throw InputError(
-          fmt::format("{}: the sources' strength gives over {:g} Gy", outcome.input.name, DoseMap::kMaxDose));
-    for (float& dose : result.dose) dose = static_cast<float>(dose * *particles);
-  }
+  apply_strength(outcome.input, result.dose);
   outcome.details.summary = summarize_dose(problem.phantom, result.dose, result.uncertainty);
   outcome.dvh = dose_volume_histograms(problem.structures, problem.phantom.grid, result.dose,
                                        result.structure_uncertainties);

@@ -5,6 +5,17 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # for the shared library
+
+# Most of the time goes into headers, so sources are compiled a batch at a time. Names that are local to a
+# file must therefore differ within a library.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+if(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O2)
+endif()
 
 set(VOXGRAY_HAS_CUDA OFF)
 if(VOXGRAY_CUDA)
@@ -27,6 +38,7 @@ message(STATUS "CUDA back end: ${VOXGRAY_HAS_CUDA}")
 
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wfloat-conversion;-fno-math-errno>"
+  "$<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--use_fast_math;--expt-relaxed-constexpr;-Xcompiler=-Wall,-Wextra>")
 if(VOXGRAY_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>"

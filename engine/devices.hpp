@@ -12,6 +12,8 @@ namespace voxgray {
 enum class BackendChoice : std::uint8_t { kAuto, kCuda, kCpu };
 
 struct RunOptions {
+  static constexpr int kMaxThreads = 1024;
+
   BackendChoice backend = BackendChoice::kAuto;
   int threads = 0;  // of the CPU back end; 0 shares all cores among the machine's ranks
   VarianceReduction variance_reduction = VarianceReduction::kAuto;

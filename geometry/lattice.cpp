@@ -13,7 +13,7 @@ namespace voxgray {
 namespace {
 
 /// In voxels. A side that is longer by this than a whole number of them gets no further voxel.
-constexpr double kRounding = 1e-3;
+constexpr double kLatticeRounding = 1e-3;
 /// A spacing this close to the lattice's, as when it is copied from a viewer, is the lattice's.
 constexpr double kSameSpacing = 1e-4;
 
@@ -115,8 +115,8 @@ Grid covering_grid(const Lattice& lattice, const std::optional<Vec3d>& spacing,
       const double along = own.spacing > 0 ? 0 : own.edges[own.median_cell()] + step / 2;
       centre = lattice.origin[axis] + own.direction[axis] * along;
     }
-    const double first = std::floor((low - centre) / step + 0.5 + kRounding);
-    size[axis] = std::max(1.0, std::ceil((high - centre) / step + 0.5 - kRounding) - first);
+    const double first = std::floor((low - centre) / step + 0.5 + kLatticeRounding);
+    size[axis] = std::max(1.0, std::ceil((high - centre) / step + 0.5 - kLatticeRounding) - first);
     grid.spacing[axis] = step;
     grid.origin[axis] = centre + first * step;
   }

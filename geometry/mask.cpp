@@ -13,20 +13,20 @@ namespace {
 /// Of a voxel's side. Image headers round positions, which must not leave slivers in the neighbours.
 constexpr double kSnap = 1e-3;
 
-struct Overlap {
+struct CellShare {
   int source;    // voxel of the mask
   double share;  // of the grid's voxel
 };
 
 /// For each of the grid's voxels along an axis.
-std::vector<std::vector<Overlap>> overlaps(const Grid& mask, const Grid& grid, int axis) {
+std::vector<std::vector<CellShare>> overlaps(const Grid& mask, const Grid& grid, int axis) {
   const auto edge = [&](int i) {
     const double at =
         (mask.min_corner()[axis] + i * mask.spacing[axis] - grid.min_corner()[axis]) / grid.spacing[axis];
     return std::clamp<double>(std::abs(at - std::round(at)) < kSnap ? std::round(at) : at, 0,
                               grid.size[axis]);
   };
-  std::vector<std::vector<Overlap>> result(grid.size[axis]);
+  std::vector<std::vector<CellShare>> result(grid.size[axis]);
   for (int source = 0; source < mask.size[axis]; ++source) {
     const double low = edge(source), high = edge(source + 1);
     for (int i = static_cast<int>(low); i < high; ++i)
@@ -47,15 +47,15 @@ Structure structure_from_mask(std::string name, const Grid& mask_grid, std::span
   for (int z = 0; z < grid.size.z; ++z) {
     for (int y = 0; y < grid.size.y; ++y) {
       std::ranges::fill(row, 0);
-      for (const Overlap& slice : along_z[z]) {
-        for (const Overlap& line : along_y[y]) {
+      for (const CellShare& slice : along_z[z]) {
+        for (const CellShare& line : along_y[y]) {
           const auto values = inside.subspan(mask_grid.index({0, line.source, slice.source}), row.size());
           for (std::size_t x = 0; x < row.size(); ++x) row[x] += slice.share * line.share * values[x];
         }
       }
       for (int x = 0; x < grid.size.x; ++x) {
         double sum = 0;
-        for (const Overlap& column : along_x[x]) sum += column.share * row[column.source];
+        for (const CellShare& column : along_x[x]) sum += column.share * row[column.source];
         const auto fraction = static_cast<float>(std::min(sum, 1.0));
         if (fraction == 0) continue;
         structure.voxels.push_back(static_cast<std::uint32_t>(grid.index({x, y, z})));

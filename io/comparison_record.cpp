@@ -3,17 +3,16 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <system_error>
 
 #include "core/errors.hpp"
 #include "io/files.hpp"
+#include "io/record_json.hpp"
 
 namespace voxgray {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
 
 /// Rises only when a field goes or changes its meaning.
 constexpr int kRecordVersion = 1;

@@ -26,6 +26,13 @@
 #include "io/files.hpp"
 
 namespace voxgray {
+
+struct ParsedFile {
+  std::string name;
+  gdcm::Reader reader;
+  std::string character_set;
+};
+
 namespace {
 
 constexpr DicomTag kCharacterSet{0x0008, 0x0005, "SpecificCharacterSet"};
@@ -33,12 +40,6 @@ constexpr DicomTag kSamplesPerPixel{0x0028, 0x0002, "SamplesPerPixel"};
 constexpr DicomTag kBitsAllocated{0x0028, 0x0100, "BitsAllocated"};
 constexpr DicomTag kBitsStored{0x0028, 0x0101, "BitsStored"};
 constexpr DicomTag kHighBit{0x0028, 0x0102, "HighBit"};
-
-struct Document {
-  std::string name;
-  gdcm::Reader reader;
-  std::string character_set;
-};
 
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view kPadding(" \0", 2);
@@ -92,7 +93,7 @@ std::vector<double> unpack(std::string_view bytes, std::size_t count, unsigned b
 }  // namespace
 
 struct DicomElements::State {
-  std::shared_ptr<const Document> document;
+  std::shared_ptr<const ParsedFile> document;
   std::shared_ptr<const gdcm::DataSet> set;
 
   [[nodiscard]] const gdcm::DataElement* find(const DicomTag& tag) const {
@@ -117,7 +118,7 @@ DicomElements DicomElements::open(const std::filesystem::path& path) {
     gdcm::Trace::WarningOff();
     gdcm::Trace::ErrorOff();
   });
-  const auto document = std::make_shared<Document>();
+  const auto document = std::make_shared<ParsedFile>();
   document->name = path.string();
   if (!is_dicom_file(path))
     throw InputError(fmt::format("{}: not a DICOM file, or one that is cut short", document->name));

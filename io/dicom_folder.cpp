@@ -64,7 +64,7 @@ struct Header {
   std::string fault;
 };
 
-Header read_header(const fs::path& path, const SeriesKind& kind) {
+Header read_candidate(const fs::path& path, const SeriesKind& kind) {
   Header header;
   if (!is_named_as_dicom(path) && !is_dicom_file(path)) return header;
   const DicomElements file = DicomElements::open(path);
@@ -129,7 +129,7 @@ DicomSeries find_series(const fs::path& folder, const SeriesKind& kind,
                         const std::optional<std::string>& wanted) {
   const std::vector<fs::path> files = list_files(folder);
   std::vector<Header> headers(files.size());
-  for_each_in_parallel(files.size(), [&](std::size_t i) { headers[i] = read_header(files[i], kind); });
+  for_each_in_parallel(files.size(), [&](std::size_t i) { headers[i] = read_candidate(files[i], kind); });
   DicomSeries series;
   for (const Header* header : choose_series(folder, kind, headers, wanted)) {
     if (!header->fault.empty()) throw InputError(header->fault);

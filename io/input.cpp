@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "analysis/dose_map.hpp"
 #include "core/constants.hpp"
 #include "core/errors.hpp"
 #include "io/ct/input_ct.hpp"
@@ -118,6 +119,15 @@ TransportSettings resolve_settings(const Input& input, VarianceReduction varianc
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", input.name, error.what()));
   }
+}
+
+void apply_strength(const Input& input, std::span<float> dose) {
+  if (!input.source_particles) return;
+  const double particles = *input.source_particles;
+  if (std::ranges::max(dose) * particles > DoseMap::kMaxDose)
+    throw InputError(
+        fmt::format("{}: the sources' strength gives over {:g} Gy", input.name, DoseMap::kMaxDose));
+  for (float& value : dose) value = static_cast<float>(value * particles);
 }
 
 }  // namespace voxgray

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -54,5 +55,8 @@ Input read_input(const std::filesystem::path& path, const InputOverrides& overri
 
 /// As the engine's function, with the file's name before a complaint.
 TransportSettings resolve_settings(const Input& input, VarianceReduction variance_reduction);
+
+/// From Gy per history to the input's unit.
+void apply_strength(const Input& input, std::span<float> dose);
 
 }  // namespace voxgray

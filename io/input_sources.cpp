@@ -69,7 +69,7 @@ Beam read_beam(const JsonNode& node) {
   return beam;
 }
 
-BoxEmitter read_box(const JsonNode& node) {
+BoxEmitter read_box_emitter(const JsonNode& node) {
   allow_source_keys(node, {"nuclide", "min_mm", "max_mm"});
   const BoxEmitter box{node["min_mm"].vector(kCoordinateRange), node["max_mm"].vector(kCoordinateRange)};
   if (box.min.x > box.max.x || box.min.y > box.max.y || box.min.z > box.max.z) {
@@ -158,7 +158,7 @@ DoseUnit read_source(const JsonNode& node, Input& input) {
   source.weight = node["weight"].optional_number(kSourceWeightRange).value_or(1);
   if (type == "activity") return read_activity(node, source, input);
   if (type == "beam") source.shape = read_beam(node);
-  if (type == "box") source.shape = read_box(node);
+  if (type == "box") source.shape = read_box_emitter(node);
   if (type == "point") source.shape = read_point(node);
   if (node["nuclide"].present()) {
     for (const char* key : {"particle", "energy_MeV", "spectrum"}) {

@@ -12,17 +12,18 @@
 #include "io/suggestion.hpp"
 
 namespace voxgray {
-namespace {
 
-using Json = nlohmann::json;
-
-struct Document {
+struct JsonDocument {
   std::string file_name;
-  Json root;
+  nlohmann::json root;
 };
 
+namespace {
+
+using Value = nlohmann::json;
+
 /// As it would stand in a file, so with control characters escaped, and cut short between characters.
-std::string show(const Json& value) {
+std::string show(const Value& value) {
   constexpr std::size_t kLongest = 80;
   std::string text = value.dump();
   if (text.size() <= kLongest) return text;
@@ -39,7 +40,7 @@ std::string member_path(const std::string& path, std::string_view key) {
 
 /// Finds what the document parser would let pass: duplicate keys, of which it keeps the last, and deep
 /// nesting.
-class StructureCheck : public nlohmann::json_sax<Json> {
+class StructureCheck : public nlohmann::json_sax<Value> {
  public:
   explicit StructureCheck(std::string_view file_name) : file_name_(file_name) {}
 
@@ -62,7 +63,7 @@ class StructureCheck : public nlohmann::json_sax<Json> {
   }
 
   bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
-                   const Json::exception& error) override {
+                   const Value::exception& error) override {
     const std::string_view what = error.what();  // begins with the library's "[json.exception...] "
     fail(fmt::format("not valid JSON in UTF-8: {:.300}", what.substr(what.find(' ') + 1)));
   }
@@ -113,20 +114,21 @@ class StructureCheck : public nlohmann::json_sax<Json> {
 }  // namespace
 
 struct JsonNode::State {
-  std::shared_ptr<const Document> document;
-  const Json* value = nullptr;
+  std::shared_ptr<const JsonDocument> document;
+  const Value* value = nullptr;
   std::string path;
 
-  [[nodiscard]] bool holds(Json::value_t type) const { return value != nullptr && value->type() == type; }
+  [[nodiscard]] bool holds(Value::value_t type) const { return value != nullptr && value->type() == type; }
 };
 
 JsonNode::JsonNode(State state) : state_(std::make_shared<const State>(std::move(state))) {}
 
 JsonNode JsonNode::parse(std::string_view text, std::string file_name) {
   StructureCheck check(file_name);
-  Json::sax_parse(text, &check, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
-  Json root = Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
-  const auto document = std::make_shared<const Document>(Document{std::move(file_name), std::move(root)});
+  Value::sax_parse(text, &check, Value::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
+  Value root = Value::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+  const auto document =
+      std::make_shared<const JsonDocument>(JsonDocument{std::move(file_name), std::move(root)});
   return JsonNode({document, &document->root, {}});
 }
 
@@ -135,14 +137,14 @@ bool JsonNode::present() const {
 }
 
 JsonNode JsonNode::operator[](std::string_view key) const {
-  if (!state_->holds(Json::value_t::object)) fail("an object, {...}");
+  if (!state_->holds(Value::value_t::object)) fail("an object, {...}");
   const auto found = state_->value->find(key);
-  const Json* value = found == state_->value->end() ? nullptr : &*found;
+  const Value* value = found == state_->value->end() ? nullptr : &*found;
   return JsonNode({state_->document, value, member_path(state_->path, key)});
 }
 
 std::vector<std::string> JsonNode::keys() const {
-  if (!state_->holds(Json::value_t::object)) fail("an object, {...}");
+  if (!state_->holds(Value::value_t::object)) fail("an object, {...}");
   std::vector<std::string> keys;
   keys.reserve(state_->value->size());
   for (const auto& item : state_->value->items()) keys.push_back(item.key());
@@ -150,7 +152,7 @@ std::vector<std::string> JsonNode::keys() const {
 }
 
 void JsonNode::allow_keys(const Names& allowed) const {
-  if (!state_->holds(Json::value_t::object))
+  if (!state_->holds(Value::value_t::object))
     fail(fmt::format("an object with keys among {}", fmt::join(allowed, ", ")));
   for (const std::string& key : keys()) {
     if (std::ranges::find(allowed, key) != allowed.end()) continue;
@@ -161,7 +163,7 @@ void JsonNode::allow_keys(const Names& allowed) const {
 }
 
 std::vector<JsonNode> JsonNode::items(std::size_t min, std::size_t max, std::string_view what) const {
-  const bool is_list = state_->holds(Json::value_t::array);
+  const bool is_list = state_->holds(Value::value_t::array);
   const std::size_t size = is_list ? state_->value->size() : 0;
   if (!is_list || size < min || size > max) {
     fail(fmt::format("a list of {} {}{}",
@@ -170,7 +172,7 @@ std::vector<JsonNode> JsonNode::items(std::size_t min, std::size_t max, std::str
   }
   std::vector<JsonNode> items;
   items.reserve(size);
-  for (const Json& item : *state_->value) {
+  for (const Value& item : *state_->value) {
     items.push_back(JsonNode({state_->document, &item, fmt::format("{}[{}]", state_->path, items.size())}));
   }
   return items;
@@ -190,8 +192,8 @@ std::optional<double> JsonNode::optional_number(Range range) const {
 
 std::uint64_t JsonNode::whole_number(std::uint64_t min, std::uint64_t max) const {
   std::optional<std::uint64_t> whole;
-  if (state_->holds(Json::value_t::number_unsigned)) whole = state_->value->get<std::uint64_t>();
-  if (state_->holds(Json::value_t::number_float)) {
+  if (state_->holds(Value::value_t::number_unsigned)) whole = state_->value->get<std::uint64_t>();
+  if (state_->holds(Value::value_t::number_float)) {
     // From 2⁵³ on, a double may not be the number that was written.
     const auto number = state_->value->get<double>();
     if (number >= 0 && number < 0x1p53 && number == std::floor(number))
@@ -207,21 +209,22 @@ Vec3d JsonNode::vector(Range range) const {
 }
 
 std::string JsonNode::text() const {
-  if (!state_->holds(Json::value_t::string)) fail("text in double quotes");
+  if (!state_->holds(Value::value_t::string)) fail("text in double quotes");
   return state_->value->get<std::string>();
 }
 
 bool JsonNode::is(std::string_view text) const {
-  return state_->holds(Json::value_t::string) && state_->value->get_ref<const std::string&>() == text;
+  return state_->holds(Value::value_t::string) && state_->value->get_ref<const std::string&>() == text;
 }
 
 bool JsonNode::is_text() const {
-  return state_->holds(Json::value_t::string);
+  return state_->holds(Value::value_t::string);
 }
 
 std::size_t JsonNode::choice(std::span<const std::string_view> choices) const {
   const auto found = std::ranges::find_if(choices, [&](std::string_view each) { return is(each); });
-  if (found == choices.end()) fail(list_choices(choices, state_->holds(Json::value_t::string) ? text() : ""));
+  if (found == choices.end())
+    fail(list_choices(choices, state_->holds(Value::value_t::string) ? text() : ""));
   return static_cast<std::size_t>(found - choices.begin());
 }
 

@@ -34,7 +34,7 @@ void add_emissions(Json& json, const Source& source) {
   }
 }
 
-void add_geometry(Json& json, const Source& source) {
+void add_placement(Json& json, const Source& source) {
   if (const auto* beam = std::get_if<Beam>(&source.shape)) {
     json.update({{"position_mm", list(beam->position)},
                  {"direction", list(beam->direction)},
@@ -112,7 +112,7 @@ Json sources_json(const Input& input) {
     const auto activity = std::ranges::find(input.activities, sources.size(), &ActivityRecipe::source);
     Json& json = sources.emplace_back(Json{{"type", name_of(kSourceTypeNames, source.shape.index())}});
     add_emissions(json, source);
-    add_geometry(json, source);
+    add_placement(json, source);
     if (activity != input.activities.end()) add_activity(json, *activity);
     if (input.unit == DoseUnit::kPerHistory) {
       json["weight"] = source.weight;

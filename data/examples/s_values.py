@@ -28,12 +28,20 @@ def simulate(arguments: argparse.Namespace) -> tuple[np.ndarray, np.ndarray]:
     phantom["material"] = arguments.material
     if arguments.density is not None:
         phantom["density_g_cm3"] = arguments.density
-    source = {"type": "box", "nuclide": arguments.nuclide, "min_mm": [-side / 2] * 3, "max_mm": [side / 2] * 3}
+    source = {
+        "type": "box",
+        "nuclide": arguments.nuclide,
+        "min_mm": [-side / 2] * 3,
+        "max_mm": [side / 2] * 3,
+    }
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "kernel.json").write_text(json.dumps({"phantom": phantom, "sources": [source]}))
         options = ["--histories", arguments.decays, "--backend", arguments.backend, "--quiet", "--no-report"]
-        done = subprocess.run([arguments.voxgray, "run", folder / "kernel.json", "-o", folder / "out", *options])
+        options.append("--no-checkpoint")
+        done = subprocess.run(
+            [arguments.voxgray, "run", folder / "kernel.json", "-o", folder / "out", *options]
+        )
         if done.returncode != 0:
             sys.exit(done.returncode)
         dose, uncertainty = (
@@ -55,7 +63,9 @@ def main() -> None:
     parser.add_argument("--voxel-mm", type=positive, required=True)
     parser.add_argument("--material", default="icru_tissue", help="a built-in one (default: %(default)s)")
     parser.add_argument("--density", type=positive, help="g/cm³ (default: the material's own)")
-    parser.add_argument("--reach", type=int, default=5, choices=range(201), metavar="VOXELS", help="default: 5")
+    parser.add_argument(
+        "--reach", type=int, default=5, choices=range(201), metavar="VOXELS", help="default: 5"
+    )
     parser.add_argument("--decays", default="1e7", help="default: %(default)s")
     parser.add_argument("--backend", default="auto")
     parser.add_argument("--voxgray", default="voxgray", help="the program")

@@ -123,7 +123,9 @@ def encode_nuclide(name: str, files: DecayFiles, atoms: dict[int, EndlElement]) 
     z, a, level = SYMBOLS.index(symbol) + 1, int(mass), ISOMER_LEVELS.get(name, 0.0)
     by_daughter: dict[int, list[Branch]] = defaultdict(list)
     for branch in files.branches(z, a, level):
-        change = -1 if branch.mode in CAPTURE_SHELLS else {"BetaMinus": 1, "IT": 0, "BetaPlus": -1}[branch.mode]
+        change = (
+            -1 if branch.mode in CAPTURE_SHELLS else {"BetaMinus": 1, "IT": 0, "BetaPlus": -1}[branch.mode]
+        )
         if branch.share >= LEAST_YIELD:
             by_daughter[z + change].append(branch)
 

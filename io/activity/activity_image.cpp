@@ -22,7 +22,7 @@ namespace voxgray {
 namespace {
 
 using Calibrated = ActivityCalibration::Kind;
-using Kind = ActivityUnit::Kind;
+using UnitKind = ActivityUnit::Kind;
 
 constexpr double kMlPerCubicMm = 1e-3;
 constexpr std::size_t kMaxRefinedVoxels = std::size_t{1} << 23;  // before they are halved
@@ -83,14 +83,15 @@ ActivityUnit resolve_unit(const ActivityImageRecipe& image, const EmissionScan& 
   const std::optional<ActivityUnit> stated = ActivityUnit::parse(scan.unit);
   if (scan.unit == "HU" || scan.unit == "g/cm3" || scan.unit.starts_with("Gy"))
     refuse(image, fmt::format("the values are in {:?}; expected an activity", scan.unit));
-  if (given && given->kind == Kind::kRelative) return *given;
-  const bool other_counts = given && !stated && given->kind == Kind::kCounts;  // such as PROPCPS
+  if (given && given->kind == UnitKind::kRelative) return *given;
+  const bool other_counts = given && !stated && given->kind == UnitKind::kCounts;  // such as PROPCPS
   if (given && !scan.unit.empty() && given != stated && !other_counts)
     refuse(image, fmt::format("unit is {:?}, but the file is in {:?}", *image.unit, scan.unit));
 
   const std::optional<ActivityUnit> unit = given ? given : stated;
   const std::string name = image.unit.value_or(scan.unit);
-  const bool absolute = unit && (unit->kind == Kind::kActivity || (given && unit->kind == Kind::kDecays));
+  const bool absolute =
+      unit && (unit->kind == UnitKind::kActivity || (given && unit->kind == UnitKind::kDecays));
   if (!image.calibration) {
     if (absolute) return *unit;
     if (name.empty()) {
@@ -101,18 +102,18 @@ ActivityUnit resolve_unit(const ActivityImageRecipe& image, const EmissionScan& 
     refuse(image,
            fmt::format("the values are in {:?}, which gives no activity; expected a calibration, such as {}",
                        name,
-                       unit && unit->kind == Kind::kSuv ? R"({"injected_Bq": 3.7e8, "body_mass_kg": 70})"
-                                                        : R"({"Bq_ml_per_value": 12.5})"));
+                       unit && unit->kind == UnitKind::kSuv ? R"({"injected_Bq": 3.7e8, "body_mass_kg": 70})"
+                                                            : R"({"Bq_ml_per_value": 12.5})"));
   }
   const Calibrated kind = image.calibration->kind;
-  const bool is_suv = unit && unit->kind == Kind::kSuv;
+  const bool is_suv = unit && unit->kind == UnitKind::kSuv;
   const bool fits = kind == Calibrated::kTotal || name.empty() ||
                     (!absolute && (kind == Calibrated::kPerMl || (kind == Calibrated::kSuv) == is_suv));
   if (!fits) {
     refuse(image, fmt::format("the values are in {:?}, which a calibration by {} does not fit", name,
                               image.calibration->keys.front().first));
   }
-  return {Kind::kActivity, image.calibration->factor, kind != Calibrated::kPerVoxel};
+  return {UnitKind::kActivity, image.calibration->factor, kind != Calibrated::kPerVoxel};
 }
 
 /// Turns the values into amounts per mm³, none of them negative, and returns the image's total.
@@ -155,7 +156,7 @@ void warn_of_values(const ActivityImageRecipe& image, NegativeRule rule, std::ve
 }
 
 /// Where the lattice's voxels cannot be kept, those of the grid are halved, which blurs less.
-Grid choose_grid(const ActivityImageRecipe& image, const Lattice& lattice) {
+Grid choose_emitter_grid(const ActivityImageRecipe& image, const Lattice& lattice) {
   const Box bounds = lattice.bounds();
   for (int axis = 0; axis < 3; ++axis) {
     const double width = lattice.axes[static_cast<std::size_t>(axis)].median_width();
@@ -231,12 +232,12 @@ VoxelEmitter read_activity_image(ActivityImageRecipe& image, const ActivityRecip
   summary.resampled = !lattice.is_even() || !lattice.is_upright();
   summary.unit = image.unit.value_or(scan.unit);
   const ActivityUnit unit = resolve_unit(image, scan);
-  const Grid grid = choose_grid(image, lattice);
+  const Grid grid = choose_emitter_grid(image, lattice);
   const double sum = to_concentrations(scan, unit.per_ml, recipe.negatives, image);
   warn_of_values(image, recipe.negatives, input.warnings);
   const bool is_total = image.calibration && image.calibration->kind == Calibrated::kTotal;
   summary.total = unit.factor * (is_total ? 1 : sum) * decay_factor(image, scan, recipe, nuclide, half_life);
-  if (unit.kind == Kind::kRelative) summary.total = 1;
+  if (unit.kind == UnitKind::kRelative) summary.total = 1;
   if (!(summary.total >= kStrengthRange.min && summary.total <= kStrengthRange.max)) {
     refuse(image, fmt::format("the total comes to {:g} Bq or decays; expected {:g} to {:g}", summary.total,
                               kStrengthRange.min, kStrengthRange.max));

@@ -15,8 +15,8 @@
 namespace voxgray {
 namespace {
 
-constexpr double kRounding = 1e-6;     // of a share of the activity
-constexpr double kMaxUnshared = 0.01;  // of a time point, beyond another's field of view
+constexpr double kNegligibleShare = 1e-6;  // of a share of the activity
+constexpr double kMaxUnshared = 0.01;      // of a time point, beyond another's field of view
 constexpr double kNotableInAir = 0.01;
 constexpr double kNotableExtrapolated = 0.2;
 
@@ -28,7 +28,7 @@ double sum_of(const VoxelEmitter& image) {
 void check_covered(const VoxelEmitter& image, const ActivityImageRecipe& recipe, const Grid& other,
                    const ActivityImageRecipe& other_recipe, std::vector<std::string>& warnings) {
   const double beyond = 1 - weight_inside(image, other) / sum_of(image);
-  if (beyond <= kRounding) return;
+  if (beyond <= kNegligibleShare) return;
   const std::string text = fmt::format("{}: {:.3g} % of the activity of {} lies beyond {}", recipe.where,
                                        100 * beyond, recipe.path.string(), other_recipe.path.string());
   if (beyond > kMaxUnshared)
@@ -140,7 +140,7 @@ void finish_source(ActivityRecipe& recipe, Input& input) {
                     "image reaches from {}",
                     recipe.where, box_text(phantom.grid), box_text(emitter.grid)));
   }
-  if (summary.outside() < kRounding * summary.total) summary.inside = summary.total;
+  if (summary.outside() < kNegligibleShare * summary.total) summary.inside = summary.total;
   summary.in_air = weight_in_air(emitter, phantom);
   warn_of_shares(recipe, input);
   if (input.unit != DoseUnit::kPerHistory) source.weight = summary.inside;

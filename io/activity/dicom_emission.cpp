@@ -172,7 +172,7 @@ void correct_decay(const std::vector<Timing>& timings, double rate, std::span<fl
   }
 }
 
-void read_values(const std::vector<Slice>& files, const DicomElements& first, EmissionScan& scan) {
+void read_activities(const std::vector<Slice>& files, const DicomElements& first, EmissionScan& scan) {
   const bool uncorrected = first.text(kDecayCorrection) == "NONE" && files.size() > 1;
   if (uncorrected && !scan.half_life)
     first.fail(kHalfLife, "a half-life, since the slices are not corrected for decay");
@@ -237,7 +237,7 @@ EmissionScan read_dicom_emission(const fs::path& path, const std::optional<std::
     scan.warnings.push_back(fmt::format("{}: the series has {} of the {} slices that NumberOfSlices states",
                                         path.string(), files.size(), first.word(kNumberOfSlices)));
   }
-  read_values(files, first, scan);
+  read_activities(files, first, scan);
   return scan;
 }
 

@@ -13,12 +13,12 @@ namespace voxgray {
 namespace {
 
 /// Each quantity has two columns, of which the second is in the smaller unit.
-enum Column : std::uint8_t { kEnergy = 0, kMin = 2, kMax = 4, kYield = 6, kParticle = 8 };
+enum Quantity : std::uint8_t { kEnergy = 0, kMin = 2, kMax = 4, kYield = 6, kParticle = 8 };
 constexpr std::array<std::string_view, 9> kTitles{"energy_MeV", "energy_keV",    "min_MeV",
                                                   "min_keV",    "max_MeV",       "max_keV",
                                                   "yield",      "yield_percent", "particle"};
 
-std::optional<std::size_t> column_of(std::string word) {
+std::optional<std::size_t> emission_column(std::string word) {
   if (word.starts_with("intensity")) word.replace(0, 9, "yield");
   if (word.ends_with("perdecay")) word.resize(word.size() - 8);
   if (word == "type" || word == "radiation") word = "particle";
@@ -26,8 +26,8 @@ std::optional<std::size_t> column_of(std::string word) {
   return found == kTitles.end() ? std::nullopt : std::optional<std::size_t>(found - kTitles.begin());
 }
 
-bool is_header(const std::vector<bool>& named) {
-  const auto has = [&](Column column) { return named[column] || named[column + 1]; };
+bool is_emission_header(const std::vector<bool>& named) {
+  const auto has = [&](Quantity column) { return named[column] || named[column + 1]; };
   return named[kParticle] && has(kYield) && (has(kEnergy) || (has(kMin) && has(kMax)));
 }
 
@@ -44,7 +44,7 @@ std::set<char> decimal_marks(const std::vector<CsvRow>& rows) {
 }
 
 /// In MeV, or per decay.
-std::optional<double> read_quantity(const CsvRow& row, Column quantity, const std::set<char>& marks) {
+std::optional<double> read_quantity(const CsvRow& row, Quantity quantity, const std::set<char>& marks) {
   if (!row.cells[quantity].empty() && !row.cells[quantity + 1].empty()) {
     throw InputError(fmt::format("{} has both {} and {}; expected one", row.where, kTitles[quantity],
                                  kTitles[quantity + 1]));
@@ -88,8 +88,8 @@ ParticleKind read_particle(const CsvRow& row, bool is_line) {
 std::vector<Emission> read_emission_table(const std::filesystem::path& path,
                                           std::vector<std::string>& warnings) {
   const CsvLayout layout{.columns = kTitles.size(),
-                         .column_of = column_of,
-                         .is_header = is_header,
+                         .column_of = emission_column,
+                         .is_header = is_emission_header,
                          .needed =
                              "the columns particle, yield and energy_MeV (or energy_keV, or min_MeV and "
                              "max_MeV), between commas, semicolons or tabs",

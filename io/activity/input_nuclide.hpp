@@ -29,7 +29,7 @@ bool is_built_in(const Nuclide& nuclide);
 /// "physical", or an effective half-life, which cannot be longer.
 std::optional<double> read_half_life(const JsonNode& node, const Nuclide& nuclide);
 
-/// The CSV file of docs/input.md.
+/// The CSV file of docs/nuclides.md.
 std::vector<Emission> read_emission_table(const std::filesystem::path& path,
                                           std::vector<std::string>& warnings);
 

@@ -21,7 +21,7 @@ namespace {
 
 constexpr std::string_view kCodes = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 constexpr std::size_t kLongestLine = 10'000;
-constexpr std::size_t kLongestWord = 64;
+constexpr std::size_t kLongestToken = 64;
 
 class TextReader {
  public:
@@ -56,7 +56,7 @@ class TextReader {
 
   /// Number `index` of `count` that are called `what`.
   double number(std::string_view what, std::size_t index, std::size_t count, Range range) {
-    std::array<char, kLongestWord> word;
+    std::array<char, kLongestToken> word;
     std::size_t size = 0;
     for (int next = letter(); next > ' ' && size < word.size(); next = get())
       word[size++] = static_cast<char>(next);

@@ -15,12 +15,12 @@ std::string_view report_script();
 
 namespace {
 
-using Json = nlohmann::json;
+using PageJson = nlohmann::json;
 
 constexpr std::size_t kMaxOutlines = 64;
 
-Json dvh_json(const Dvh& dvh) {
-  Json rows = Json::array();
+PageJson dvh_json(const Dvh& dvh) {
+  PageJson rows = PageJson::array();
   for (const StructureDose& row : dvh.structures) {
     std::vector<long> curve;  // in 0.01 %, as far as its first zero
     for (const double share : row.cumulative) {
@@ -30,17 +30,17 @@ Json dvh_json(const Dvh& dvh) {
     rows.push_back({{"name", row.name},
                     {"volume", row.volume},
                     {"outside", row.outside_volume},
-                    {"mass", row.mass ? Json(*row.mass) : Json()},
-                    {"activity", row.activity ? Json(*row.activity) : Json()},
+                    {"mass", row.mass ? PageJson(*row.mass) : PageJson()},
+                    {"activity", row.activity ? PageJson(*row.activity) : PageJson()},
                     {"mean", row.mean},
-                    {"uncertainty", row.mean_uncertainty ? Json(*row.mean_uncertainty) : Json()},
+                    {"uncertainty", row.mean_uncertainty ? PageJson(*row.mean_uncertainty) : PageJson()},
                     {"levels", row.levels},
                     {"curve", curve}});
   }
   return {{"step", dvh.step}, {"levels", kDoseLevels}, {"activityUnit", dvh.activity_unit}, {"rows", rows}};
 }
 
-Json pictures_json(const Page& page, const Slices& slices) {
+PageJson pictures_json(const Page& page, const Slices& slices) {
   std::vector<Layer> layers(page.layers.size());
   std::vector<std::vector<std::uint32_t>> outlines(std::min(page.outlined.size(), kMaxOutlines));
   for_each_in_parallel(layers.size() + outlines.size(), [&](std::size_t job) {
@@ -50,7 +50,7 @@ Json pictures_json(const Page& page, const Slices& slices) {
       outlines[job - layers.size()] = slices.runs(page.outlined[job - layers.size()]);
     }
   });
-  Json json{{"outlines", outlines}, {"whole", slices.whole}, {"pixels", slices.bins.size()}};
+  PageJson json{{"outlines", outlines}, {"whole", slices.whole}, {"pixels", slices.bins.size()}};
   for (std::size_t i = 0; i < layers.size(); ++i)
     json["layers"][page.layers[i].name] = {{"codes", layers[i].codes}, {"data", std::move(layers[i].data)}};
   for (const Slices::Axis& axis : slices.axes) {
@@ -67,7 +67,7 @@ Json pictures_json(const Page& page, const Slices& slices) {
 /// All of the user's text is in this JSON, which holds no "<" and so cannot end its element. The scripts put
 /// text into the page only as text nodes.
 std::string data_text(const Page& page, const Slices& slices) {
-  Json json = pictures_json(page, slices);
+  PageJson json = pictures_json(page, slices);
   json.update({{"version", VOXGRAY_VERSION},
                {"title", page.text.title},
                {"verdict", page.text.verdict},
@@ -77,13 +77,13 @@ std::string data_text(const Page& page, const Slices& slices) {
                {"unit", page.unit},
                {"maximum", page.maximum},
                {"gammaHistogram", page.gamma_histogram},
-               {"dvhs", Json::array()}});
+               {"dvhs", PageJson::array()}});
   for (const Dvh& dvh : page.dvhs) json["dvhs"].push_back(dvh_json(dvh));
   if (const auto& energy = page.energy) {
     json["energy"] = {
         {"emitted", energy->emitted}, {"deposited", energy->deposited}, {"escaped", energy->escaped}};
   }
-  const std::string text = json.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+  const std::string text = json.dump(-1, ' ', /*ensure_ascii=*/false, PageJson::error_handler_t::replace);
   std::string safe;
   std::size_t start = 0;
   for (std::size_t end = 0; (end = text.find('<', start)) != std::string::npos; start = end + 1)

@@ -27,8 +27,8 @@ constexpr std::array<DicomTag, 7> kPlanValues{{dicom::kReferencedSopClass,
                                                {0x300C, 0x00F6, "ReferencedStopControlPointIndex"},
                                                {0x300C, 0x000C, "ReferencedBrachyApplicationSetupNumber"}}};
 
-constexpr double kSamePosition = 0.051;   // mm; some systems round positions to a tenth
-constexpr double kUnstatedThickness = 1;  // mm, of a single frame
+constexpr double kSameFramePosition = 0.051;  // mm; some systems round positions to a tenth
+constexpr double kUnstatedThickness = 1;      // mm, of a single frame
 
 DicomValue copy_references(const DicomElements& from, const DicomTag& sequence) {
   DicomValue copy{sequence};
@@ -59,7 +59,7 @@ DoseReferences references_of(const DicomElements& file) {
   return references;
 }
 
-std::string read_unit(const DicomElements& file) {
+std::string read_dose_unit(const DicomElements& file) {
   const std::string units = file.text(dicom::kDoseUnits);
   if (units.empty() || units == "RELATIVE") {
     const std::string comment = file.utf8(dicom::kDoseComment);
@@ -72,7 +72,7 @@ std::string read_unit(const DicomElements& file) {
   return "Gy";
 }
 
-std::vector<float> read_values(const DicomElements& file) {
+std::vector<float> read_doses(const DicomElements& file) {
   const double scaling = file.number(dicom::kDoseGridScaling);
   if (!(scaling > 0 && scaling < 1e20)) file.fail(dicom::kDoseGridScaling, "a number above 0 and below 1e20");
   // These have no place in an RTDOSE. Some writers repeat the scaling there; anything else is ambiguous.
@@ -95,8 +95,8 @@ std::vector<double> read_offsets(const DicomElements& file, std::size_t frames, 
   if (offsets.size() != frames)
     file.fail(dicom::kFrameOffsets, fmt::format("{} numbers, one a frame", frames));
   const double first = offsets.front();
-  const bool absolute = normal.z > 0.5 && std::abs(first - origin.z) <= kSamePosition;
-  if (std::abs(first) > kSamePosition && !absolute) {
+  const bool absolute = normal.z > 0.5 && std::abs(first - origin.z) <= kSameFramePosition;
+  if (std::abs(first) > kSameFramePosition && !absolute) {
     file.fail(dicom::kFrameOffsets,
               fmt::format("a first value of 0 or, if the frames' normal is +z, the first frame's z of {:g}",
                           origin.z));
@@ -118,7 +118,7 @@ double make_frames_even(const DicomElements& file, const std::vector<double>& of
     least_gap = std::min(least_gap, std::abs(offsets[i] - offsets[i - 1]));
     deviation = std::max(deviation, std::abs(offsets[i] - static_cast<double>(i) * mean_step));
   }
-  if (deviation <= std::min(2 * kSamePosition, 0.1 * least_gap)) return mean_step;
+  if (deviation <= std::min(2 * kSameFramePosition, 0.1 * least_gap)) return mean_step;
 
   const std::size_t area = image.values.size() / offsets.size();
   const double gaps = std::round(std::abs(offsets.back()) / least_gap);
@@ -147,8 +147,8 @@ StoredImage read_stored_dose(const DicomElements& file) {
     file.fail(dicom::kPixelData, "a dose grid; the file is cut short, or was exported without one");
   }
   StoredImage image;
-  image.unit = read_unit(file);
-  image.values = read_values(file);
+  image.unit = read_dose_unit(file);
+  image.values = read_doses(file);
   image.size = {file.word(dicom::kColumns), file.word(dicom::kRows),
                 static_cast<int>(file.optional_number(dicom::kNumberOfFrames).value_or(1))};
   const std::vector<double> position = file.numbers(dicom::kImagePosition, 3);

@@ -78,6 +78,38 @@ def write_series(
     return paths
 
 
+def write_spect(path: Path, counts: np.ndarray, origin: Vector, spacing: Vector, **elements: Any) -> None:
+    """A reconstructed multi-frame NM image; a negative third spacing runs towards the feet."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    columns, rows, frames = counts.shape
+    detector = item(ImagePositionPatient=decimals(origin), ImageOrientationPatient=decimals(AXIAL))
+    defaults = {
+        "SOPClassUID": "1.2.840.10008.5.1.4.1.1.20",
+        "SOPInstanceUID": "1.2.3.7.1",
+        "Modality": "NM",
+        "ImageType": ["ORIGINAL", "PRIMARY", "RECON TOMO", "EMISSION"],
+        "SeriesInstanceUID": "1.2.3.7",
+        "SeriesNumber": 7,
+        "FrameOfReferenceUID": FRAME,
+        "DetectorInformationSequence": [detector],
+        "NumberOfFrames": frames,
+        "NumberOfSlices": frames,
+        "SliceVector": list(range(1, frames + 1)),
+        "SpacingBetweenSlices": spacing[2],
+        "PixelSpacing": decimals([spacing[1], spacing[0]]),
+        "Rows": rows,
+        "Columns": columns,
+        "SamplesPerPixel": 1,
+        "PhotometricInterpretation": "MONOCHROME2",
+        "BitsAllocated": 16,
+        "BitsStored": 16,
+        "HighBit": 15,
+        "PixelRepresentation": 0,
+        "PixelData": counts.T.astype("<u2").tobytes(),
+    }
+    save(path, item(**defaults | elements))
+
+
 def write_nifti(path: Path, values: np.ndarray, origin: Vector, steps: np.ndarray) -> None:
     """The rows of `steps` lead from a voxel to the next along each axis, in LPS."""
     affine = np.eye(4)
@@ -144,6 +176,7 @@ def write_export(folder: Path) -> None:
     }
     write_boxes(folder / "export/RS.dcm", boxes, Couch="SUPPORT")
     write_nifti(folder / "labels.nii.gz", 5 * (numbers == 40), (-55, -45, -35), 10 * np.eye(3))
+    write_spect(folder / "spect/NM.dcm", 5 * (numbers == 40), (-55, -45, -35), (10, 10, 10))
     media = np.array([[[1, 2]]])
     edges = [(-10, 10), (-10, 10), (-10, 0, 10)]
     write_egsphant(folder / "head.egsphant", ["AIR700ICRU", "H2O700ICRU"], edges, media, media - 0.999)

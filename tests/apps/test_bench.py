@@ -15,7 +15,9 @@ class Bench(ProgramTest):
         self.assertEqual(len(timings), 7)
         for timing in timings:
             self.assertIn(timing["case"], table)
-            self.assertAlmostEqual(timing["histories_per_second"] * timing["seconds"] / timing["histories"], 1)
+            self.assertAlmostEqual(
+                timing["histories_per_second"] * timing["seconds"] / timing["histories"], 1
+            )
             self.assertGreater(timing["memory_bytes"], 180**3)
             self.assertIsNone(timing["efficiency_per_second"], "so short a run is too noisy")
         self.assertIn("bench.json", self.voxgray("bench", *options, status=2).stderr)

@@ -40,7 +40,10 @@ class CommandLine(ProgramTest):
             ("--format nrrd,nii", 'did you mean "nii.gz"'),
             ("--format nrrd,", "--format"),
             ("--format dcm --dicom-bits 8", '"16", "32"'),
-            ("--resume", "--resume is not supported in this version"),
+            ("--resume --overwrite", "excludes"),
+            ("--uncertainty 1", "with the per cent sign"),
+            ("--uncertainty 1% --in Liver", "it has none"),
+            ("--time-limit 10", "a time with its unit"),
             ("--fast", "--fast"),
         ):
             with self.subTest(options):
@@ -50,7 +53,7 @@ class CommandLine(ProgramTest):
     def test_bad_commands_are_refused(self) -> None:
         self.refused("--help")
         self.refused('did you mean "check"', "chek")
-        self.refused("not supported in this version", "merge", "a", "-o", "b")
+        self.refused("a: there is no tally.bin", "merge", "a", "-o", "b")
         self.refused("--output", "run", "in.json")
 
     def test_unreadable_input_is_refused(self) -> None:

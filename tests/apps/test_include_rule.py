@@ -17,6 +17,7 @@ MAY_INCLUDE = {
     "analysis": {"core", "geometry", "analysis"},
     "io": ENGINE | {"analysis", "io"},
     "apps": ENGINE | {"analysis", "io", "apps"},
+    "api": ENGINE | {"analysis", "io", "voxgray"},
 }
 # Libraries that are slow to compile, and where each may appear; * spans folders.
 CONFINED = {"itk": "io/*.cpp", "gdcm": "io/*.cpp", "nlohmann/": "io/*.cpp", "CLI/": "apps/main.cpp"}

@@ -15,6 +15,7 @@ import numpy as np
 from program import BINARY, HOT_SPOT_MM, HOT_SPOT_VOXEL, ProgramTest, read_nrrd, small_case
 
 JOULE_PER_MEV = 1.602176634e-13
+RESULTS = ["dose.nrrd", "report.html", "run.json", "tally.bin", "uncertainty.nrrd"]
 
 
 def contents(folder: Path) -> dict[str, bytes]:
@@ -70,7 +71,7 @@ class Results(ProgramTest):
         options = ("--backend", "cpu", "--histories", "3e3", "--seed", 9)
         text = self.voxgray("run", self.write_input(small_case()), "-o", "a/b", *options).stdout
         out = self.folder / "a/b"
-        self.assertEqual(sorted(contents(out)), ["dose.nrrd", "report.html", "run.json", "uncertainty.nrrd"])
+        self.assertEqual(sorted(contents(out)), RESULTS)
         record = json.loads((out / "run.json").read_text())
         self.assertEqual([record[key] for key in ("histories", "seed", "backend")], [3000, 9, "cpu"])
         self.assertEqual(record["dose_unit"], "Gy per history")
@@ -120,7 +121,7 @@ class Safety(ProgramTest):
         self.refused("--overwrite", "run", "in.json", "-o", "out", *self.ENDLESS)
         self.assertEqual(contents(out), before)
         self.simulate(small_case(), "--overwrite")
-        self.assertEqual(sorted(contents(out)), ["dose.nrrd", "report.html", "run.json", "uncertainty.nrrd"])
+        self.assertEqual(sorted(contents(out)), RESULTS)
 
     def test_an_unwritable_folder_is_found_before_transport(self) -> None:
         arguments = ("run", self.write_input(small_case()), *self.ENDLESS, "-o")
@@ -143,7 +144,7 @@ class Safety(ProgramTest):
         case["phantom"] |= {"size": [40, 40, 40], "spacing_mm": [0.1, 0.1, 0.1], "origin_mm": [-8, 23, 110]}
         before = contents(self.simulate(case))
         for extension in ("nrrd", "nii.gz", "mha"):
-            options = ("--backend", "cpu", "--overwrite", "--format", extension)
+            options = ("--backend", "cpu", "--overwrite", "--no-checkpoint", "--format", extension)
             done = self.voxgray(
                 "run", "in.json", "-o", "out", *options, status=3, preexec_fn=allow_small_files
             )
@@ -173,9 +174,9 @@ class Safety(ProgramTest):
 
     def test_interruption_leaves_nothing_half_written(self) -> None:
         before = contents(self.simulate(small_case()))
-        shown = self.interrupt(signal.SIGINT, "-o", "out", "--overwrite")
+        shown = self.interrupt(signal.SIGINT, "-o", "out", "--overwrite", "--no-checkpoint")
         self.assertRegex(shown, r"0 %  \S+ histories/s  \d+ h \d+ min left")
         self.assertIn("interrupted; nothing was written", shown)
         self.assertEqual(contents(self.folder / "out"), before)
-        self.interrupt(signal.SIGTERM, "-o", "new")
+        self.interrupt(signal.SIGTERM, "-o", "new", "--no-checkpoint")
         self.assertFalse((self.folder / "new").exists())

@@ -15,6 +15,7 @@ Place = tuple[str | int, ...]
 SCHEMA = json.loads((ROOT / "data/schema/input.schema.json").read_text())
 VALIDATOR = jsonschema.Draft7Validator(SCHEMA)
 REMOVED = object()
+PAGES = ("input", "nuclides", "radiopharmaceuticals")
 
 
 def without_comments(text: str) -> Json:
@@ -23,7 +24,7 @@ def without_comments(text: str) -> Json:
 
 def manual_inputs() -> list[Json]:
     """Between them they use every key."""
-    manual = (ROOT / "docs/input.md").read_text()
+    manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in PAGES)
     return [without_comments(text) for text in re.findall(r"```jsonc(.*?)```", manual, re.DOTALL)]
 
 
@@ -56,7 +57,7 @@ def changed(case: Json, place: Place, value: object) -> Json:
     return result
 
 
-class Schema(ProgramTest):
+class SchemaTest(ProgramTest):
     def setUp(self) -> None:
         super().setUp()
         write_export(self.folder)
@@ -68,6 +69,8 @@ class Schema(ProgramTest):
         self.assertIn(done.returncode, (0, 2))
         return done.stderr if done.returncode else ""
 
+
+class Examples(SchemaTest):
     def test_examples_run_without_warnings_and_fit_the_schema(self) -> None:
         jsonschema.Draft7Validator.check_schema(SCHEMA)
         examples = sorted((ROOT / "data/examples").glob("*.json"))
@@ -84,6 +87,8 @@ class Schema(ProgramTest):
         self.assertEqual(self.voxgray("run", "input.json", "-o", "out", "--histories", 100).stderr, "")
         VALIDATOR.validate(json.loads((self.folder / "out/run.json").read_text())["input"])
 
+
+class Schema(SchemaTest):
     def test_both_know_the_same_keys(self) -> None:
         for case in manual_inputs():
             VALIDATOR.validate(case)
@@ -103,9 +108,15 @@ class Schema(ProgramTest):
 
     def test_both_need_the_same_keys(self) -> None:
         # Without one of these a rule between values is broken, which no schema can state.
-        tied = {"materials", "mass_fractions", "media", "rtstruct", "masks"}
+        tied = {"materials", "mass_fractions", "media", "rtstruct", "masks", "integrate"}
         for case, place, _ in every_value():
-            if set(place[-2:]) & tied or "calibration" in place[:-1] or place[-1:] == ("strength",):
+            if (
+                set(place[-2:]) & tied
+                or "calibration" in place[:-1]
+                or place[-1:] in {("strength",), ("imaged_nuclide",)}
+            ):
+                continue
+            if place[:1] == ("sources",) and place[-1] == "calibration":
                 continue
             if place and isinstance(place[-1], str):
                 fewer = changed(case, place, REMOVED)

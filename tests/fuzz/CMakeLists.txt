@@ -3,16 +3,19 @@
 find_program(VOXGRAY_FUZZ_COMPILER NAMES clang++-22 clang++ DOC "A clang that has libFuzzer")
 set(VOXGRAY_FUZZ_OPTIMISATION -O0 CACHE STRING "-O0 compiles sooner; -O1 suits long runs")
 
-set(parsers ct/calibration_table.cpp ct/egsphant.cpp ct/input_calibration.cpp egs_dose.cpp input.cpp
-            input_materials.cpp input_phantom.cpp input_sources.cpp json_node.cpp suggestion.cpp)
+set(parsers activity/activity_keys.cpp activity/activity_unit.cpp activity/emission_table.cpp
+            activity/input_nuclide.cpp activity/nuclide_name.cpp checkpoint.cpp csv_table.cpp
+            ct/calibration_table.cpp ct/egsphant.cpp ct/input_calibration.cpp egs_dose.cpp input.cpp
+            input_materials.cpp input_phantom.cpp input_sources.cpp json_node.cpp suggestion.cpp
+            ../tally/packing.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/io/)
 add_library(fuzzed_parsers OBJECT EXCLUDE_FROM_ALL ${parsers})
-set_target_properties(fuzzed_parsers PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+set_target_properties(fuzzed_parsers PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD_BATCH_SIZE 8)
 target_include_directories(fuzzed_parsers SYSTEM PRIVATE $<TARGET_PROPERTY:voxgray_io,INCLUDE_DIRECTORIES>)
 target_link_libraries(fuzzed_parsers PUBLIC voxgray_io)
 
 add_executable(fuzz_parsers EXCLUDE_FROM_ALL fuzz_parsers.cpp)
-target_link_libraries(fuzz_parsers PRIVATE fuzzed_parsers)
+target_link_libraries(fuzz_parsers PRIVATE fuzzed_parsers ${XXHASH_LIBRARY})
 target_compile_definitions(fuzz_parsers PRIVATE SEED_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/seeds")
 
 set(sanitizers -fsanitize=fuzzer,address,undefined,float-cast-overflow -fno-sanitize-recover=all)
@@ -21,4 +24,5 @@ foreach(target fuzzed_parsers fuzz_parsers)
   target_compile_options(${target} PRIVATE ${sanitizers} ${VOXGRAY_FUZZ_OPTIMISATION} -gline-tables-only -w)
   set_target_properties(${target} PROPERTIES CXX_COMPILER_LAUNCHER "${launcher}" CXX_LINKER_LAUNCHER "${launcher}")
 endforeach()
-target_link_options(fuzz_parsers PRIVATE ${sanitizers})
+# The libraries' batches hold parsers too. The linker keeps the first definition, which is clang's.
+target_link_options(fuzz_parsers PRIVATE ${sanitizers} LINKER:--allow-multiple-definition)

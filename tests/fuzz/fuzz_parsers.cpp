@@ -3,14 +3,18 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
 #include <map>
 #include <stdexcept>
 
 #include "core/errors.hpp"
+#include "io/activity/input_nuclide.hpp"
+#include "io/checkpoint.hpp"
 #include "io/ct/calibration_table.hpp"
 #include "io/ct/scan.hpp"
 #include "io/egs_dose.hpp"
@@ -80,13 +84,42 @@ void fuzz_calibration(std::string_view bytes) {
     require(std::isfinite(row.ct_number) && (row.density ? *row.density > 0 : !row.material.empty()));
 }
 
+void fuzz_emissions(std::string_view bytes) {
+  std::vector<std::string> warnings;
+  for (const Emission& each : read_emission_table(as_file(bytes), warnings))
+    require(each.low >= 0 && each.low <= each.high && each.high <= 50 && std::isfinite(each.yield));
+}
+
+/// A fuzzer cannot guess checksums, so they are made right for it.
+std::string with_checksums(std::string bytes) {
+  constexpr std::size_t kMark = 14, kFrame = 12;
+  std::uint64_t seed = kCheckpointVersion;
+  for (std::size_t at = kMark + 4, section = 0; at + kFrame <= bytes.size(); ++section) {
+    std::uint32_t length = 0;
+    std::memcpy(&length, &bytes[at], sizeof(length));
+    if (length > bytes.size() - at - kFrame) break;
+    const std::uint64_t sum = XXH3_64bits_withSeed(bytes.data() + at + kFrame, length, seed + section);
+    std::memcpy(&bytes[at + sizeof(length)], &sum, sizeof(sum));
+    if (section == 0) seed = sum;
+    at += kFrame + length;
+  }
+  return bytes;
+}
+
+void fuzz_checkpoint(std::string_view bytes) {
+  CheckpointReader reader(as_file(with_checksums(std::string(bytes))));
+  require(reader.state().tally.histories > 0 && reader.state().units_per_mev > 0);
+  std::vector<VoxelSums> sums;
+  reader.add_voxels(sums);
+  require(sums.size() == reader.entries());
+}
+
 using Target = void (*)(std::string_view);
 
 Target chosen_target() {
-  const std::map<std::string_view, Target> targets{{"3ddose", fuzz_3ddose},
-                                                   {"calibration", fuzz_calibration},
-                                                   {"egsphant", fuzz_egsphant},
-                                                   {"input", fuzz_input}};
+  const std::map<std::string_view, Target> targets{
+      {"3ddose", fuzz_3ddose},     {"calibration", fuzz_calibration}, {"checkpoint", fuzz_checkpoint},
+      {"egsphant", fuzz_egsphant}, {"emissions", fuzz_emissions},     {"input", fuzz_input}};
   const char* name = std::getenv("VOXGRAY_FUZZ_TARGET");
   return targets.at(name == nullptr ? "" : name);
 }

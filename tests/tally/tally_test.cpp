@@ -6,10 +6,34 @@
 
 #include "tally/dose_tally.hpp"
 #include "tally/history_buffer.hpp"
+#include "tally/packing.hpp"
 #include "tests/tally/made_up_histories.hpp"
 
 namespace voxgray {
 namespace {
+
+TEST(Packing, KeepsSumsOfAnyLengthAndRunsOfEmptyEntries) {
+  std::mt19937_64 random(5);
+  const auto any_sum = [&] {
+    const std::uint64_t bits = random() % 121;
+    return bits > 64 ? WideSum{random(), random() >> (128 - bits)}
+                     : WideSum{bits == 0 ? 0 : random() >> (64 - bits), 0};
+  };
+  for (int trial = 0; trial < 200; ++trial) {
+    std::vector<VoxelSums> sums;
+    for (int part = 0; part < 6; ++part) {
+      sums.push_back({any_sum(), any_sum()});
+      if (random() % 2 == 0) sums.resize(sums.size() + 254 + random() % 5);
+    }
+    std::string bytes;
+    pack_sums(sums, bytes);
+    std::vector<VoxelSums> back(sums.size());
+    ASSERT_TRUE(add_packed_sums(bytes, back));
+    ASSERT_TRUE(back == sums);
+    EXPECT_FALSE(add_packed_sums(bytes.substr(0, bytes.size() - 1), back));
+    EXPECT_FALSE(add_packed_sums(bytes, std::span(back).subspan(1)));
+  }
+}
 
 TEST(HistoryBuffer, EqualsAMapForEachHistory) {
   for (const MadeUpHistories histories : {MadeUpHistories{1000, 5, 30}, {5000, 2000, 3000}, {1, 1, 20}}) {

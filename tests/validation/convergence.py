@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from engine import Binned, Engine, Input, Run, Table
 from references import CASES, SIGMAS, load_case
 
+from engine import Binned, Engine, Input, Run, Table
 
 SETTINGS = ("electron_cutoff_MeV", "photon_cutoff_MeV", "step_scattering", "step_mass_g_cm2")
 LOWEST_CUTOFF = 0.001
@@ -24,17 +24,30 @@ def reference_trials(scale: float) -> list[Trial]:
     return [Trial(name, case, dose.edges, scale * case["histories"]) for name, (case, dose) in cases.items()]
 
 
-def layered(particle: str, energy: float, side: float, field: int, layers: dict[str, range], histories: float) -> Trial:
+def layered(
+    particle: str, energy: float, side: float, field: int, layers: dict[str, range], histories: float
+) -> Trial:
     """A beam on water with other layers. The field and the layers are in voxels, and the field is even."""
     size = [field + 16, field + 16, 40]
     shapes = [
-        {"type": "box", "min_mm": [-1e4, -1e4, side * z.start], "max_mm": [1e4, 1e4, side * z.stop], "material": name}
+        {
+            "type": "box",
+            "min_mm": [-1e4, -1e4, side * z.start],
+            "max_mm": [1e4, 1e4, side * z.stop],
+            "material": name,
+        }
         for name, z in layers.items()
     ]
     origin = [side * (1 - size[0]) / 2, side * (1 - size[1]) / 2, side / 2]
     source = {"type": "beam", "particle": particle, "energy_MeV": energy, "field_mm": [side * field] * 2}
     case = {
-        "phantom": {"size": size, "spacing_mm": [side] * 3, "origin_mm": origin, "material": "water", "shapes": shapes},
+        "phantom": {
+            "size": size,
+            "spacing_mm": [side] * 3,
+            "origin_mm": origin,
+            "material": "water",
+            "shapes": shapes,
+        },
         "sources": [source | {"position_mm": [0, 0, -1], "direction": [0, 0, 1]}],
     }
     # The field is one bin but for its outermost voxels, so that its edge is resolved.
@@ -55,7 +68,14 @@ def interface_trials(scale: float) -> list[Trial]:
         layered("photon", 15, 2, 10, {"air": range(10, 20), "aluminium": range(26, 31)}, scale * 1e7),
         layered("electron", 0.5, 0.1, 20, {"aluminium": range(4, 6)}, scale * 1e6),
         layered("electron", 4, 1, 12, {"air": range(4, 14), steel: range(18, 19)}, scale * 1e6),
-        layered("electron", 15, 2, 4, {"air": range(15), "adipose": range(15, 20), steel: range(26, 27)}, scale * 1e6),
+        layered(
+            "electron",
+            15,
+            2,
+            4,
+            {"air": range(15), "adipose": range(15, 20), steel: range(26, 27)},
+            scale * 1e6,
+        ),
     ]
 
 
@@ -65,7 +85,7 @@ def finer_settings(run: Run, factor: float) -> dict[str, float]:
 
 
 def largest_moves(engine: Engine, trials: list[Trial], factor: float, limit: float) -> Table:
-    """The limit is in per cent of the maximum. The finer run has no variance reduction, so that is tested too."""
+    """The limit is in % of the maximum. The finer run has no variance reduction, which tests that too."""
 
     def row(trial: Trial) -> tuple[list[str], bool]:
         run = engine.run(trial.case, trial.histories)
@@ -80,4 +100,8 @@ def largest_moves(engine: Engine, trials: list[Trial], factor: float, limit: flo
         return [trial.name, *(f"{value:.2f}" for value in moves)], max(moves) <= limit
 
     title = f"Steps and cutoffs divided by {factor:g}"
-    return Table(title, ["Case", "Largest move in bins with under 0.1 % noise", "In any bin, beyond the noise"], engine.map(row, trials))
+    return Table(
+        title,
+        ["Case", "Largest move in bins with under 0.1 % noise", "In any bin, beyond the noise"],
+        engine.map(row, trials),
+    )

@@ -7,8 +7,9 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from engine import Binned, Engine, Table
 from fano import JOULE_PER_MEV
+
+from engine import Binned, Engine, Table
 
 FOLDER = Path(__file__).parent
 EXAMPLE = FOLDER.parents[1] / "data/examples/s_values.py"
@@ -24,10 +25,14 @@ def s_value_test(engine: Engine, folder: Path, decays: float) -> Table:
         material, density = TISSUES[tissue]
         options = [nuclide, "--voxel-mm", side, "--material", material, "--density", str(density)]
         options += ["--decays", str(int(decays)), "--backend", engine.backend, "--voxgray", engine.program]
-        text = subprocess.run([sys.executable, EXAMPLE, *options], check=True, stdout=subprocess.PIPE, text=True).stdout
+        text = subprocess.run(
+            [sys.executable, EXAMPLE, *options], check=True, stdout=subprocess.PIPE, text=True
+        ).stdout
         found = np.loadtxt(text.splitlines(), delimiter=",", skiprows=1)[:2, 3]
         symbol, mass = nuclide.split("-")
-        published = np.loadtxt(folder / f"{mass}{symbol}{side}mm{tissue}.txt", skiprows=2, encoding="latin1")[:2, 3]
+        published = np.loadtxt(folder / f"{mass}{symbol}{side}mm{tissue}.txt", skiprows=2, encoding="latin1")[
+            :2, 3
+        ]
         errors = 100 * (found / published - 1)
         cells = [f"{value:.4g} ({error:+.1f} %)" for value, error in zip(found, errors, strict=True)]
         return [*case, *cells], nuclide == "Lu-177" or np.abs(errors).max() <= S_VALUE_LIMIT
@@ -40,14 +45,18 @@ def s_value_test(engine: Engine, folder: Path, decays: float) -> Table:
 def against_geant4(engine: Engine, decays: float) -> Table:
     def row(folder: Path) -> tuple[list[str], bool]:
         geant4 = Binned.read_3ddose(folder / "regions.3ddose")
-        found = Binned.of_run(engine.run(json.loads((folder / "input.json").read_text()), decays), geant4.edges)
+        found = Binned.of_run(
+            engine.run(json.loads((folder / "input.json").read_text()), decays), geant4.edges
+        )
         errors = 100 * (found.dose / geant4.dose - 1).ravel()
         noise = 100 * (np.hypot(found.sigma, geant4.sigma) / geant4.dose).ravel()
         cells = [f"{error:+.2f} ± {sigma:.2f}" for error, sigma in zip(errors, noise, strict=True)]
         return [folder.name.capitalize(), *cells], np.abs(errors).max() <= GEANT4_LIMIT
 
     rows = engine.map(row, sorted(FOLDER.glob("geant4/decays/*")))
-    return Table("Mean doses against Geant4's decays, %", ["Nuclide", "Lung", "Tissue (the source)", "Bone"], rows)
+    return Table(
+        "Mean doses against Geant4's decays, %", ["Nuclide", "Lung", "Tissue (the source)", "Bone"], rows
+    )
 
 
 def uniform_test(engine: Engine, decays: float) -> Table:

@@ -36,9 +36,14 @@ class Engine:
             folder = Path(name)
             (folder / "input.json").write_text(json.dumps(case | {"histories": int(histories), "seed": seed}))
             options = ["--backend", self.backend, "--variance-reduction", reduction, "--quiet", "--no-report"]
-            subprocess.run([self.program, "run", folder / "input.json", "-o", folder / "out", *options], check=True)
+            options.append("--no-checkpoint")
+            subprocess.run(
+                [self.program, "run", folder / "input.json", "-o", folder / "out", *options], check=True
+            )
             shape = case["phantom"]["size"][::-1]
-            dose, relative = (read_raw_nrrd(folder / "out" / f"{n}.nrrd", shape) for n in ("dose", "uncertainty"))
+            dose, relative = (
+                read_raw_nrrd(folder / "out" / f"{n}.nrrd", shape) for n in ("dose", "uncertainty")
+            )
             return Run(dose, dose * relative, json.loads((folder / "out" / "run.json").read_text()))
 
     def map(self, function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:

@@ -4,6 +4,7 @@ import itertools
 from dataclasses import dataclass
 
 import numpy as np
+
 from engine import Engine, Input, Table
 
 LIMIT = 0.2  # per cent
@@ -37,7 +38,9 @@ class Box:
         boxes, low, high = [], list(self.low), list(self.high)
         for axis in range(3):
             for start in (low[axis] - thickness, high[axis]):
-                corners = [(*c[:axis], at, *c[axis + 1 :]) for c, at in ((low, start), (high, start + thickness))]
+                corners = [
+                    (*c[:axis], at, *c[axis + 1 :]) for c, at in ((low, start), (high, start + thickness))
+                ]
                 boxes.append(Box(corners[0], corners[1], density, part))
             low[axis] -= thickness
             high[axis] += thickness
@@ -45,7 +48,7 @@ class Box:
 
 
 def layout() -> list[Box]:
-    """Slabs, a cavity and two checkerboards, one behind the other. Light regions are large, as they are noisy."""
+    """Slabs, a cavity and two checkerboards, one behind the other. Light regions are noisy, so large."""
     boxes, z = [], 0
     for density, depth in ((0.001, 24), (1, 4), (0.01, 12), (2, 4), (0.1, 8), (5, 4)):
         boxes.append(Box((0, 0, z), (WIDTH, WIDTH, z + depth), density, "slab"))
@@ -55,7 +58,9 @@ def layout() -> list[Box]:
     z += WIDTH
     for i, j, k in itertools.product(range(WIDTH // 4), range(WIDTH // 4), range(10)):
         density = ((0.001, 5) if k < 8 else (0.26, 1.9))[(i + j + k) % 2]
-        boxes.append(Box((4 * i, 4 * j, z + 4 * k), (4 * i + 4, 4 * j + 4, z + 4 * k + 4), density, "checkerboard"))
+        boxes.append(
+            Box((4 * i, 4 * j, z + 4 * k), (4 * i + 4, 4 * j + 4, z + 4 * k + 4), density, "checkerboard")
+        )
     return boxes + Box((0, 0, 0), boxes[-1].high, 0, "").shell(WALL, 5, "")
 
 
@@ -93,7 +98,9 @@ def fano_test(engine: Engine, trials: list[Trial], excused_sigmas: float) -> Tab
     def errors(job: tuple[Trial, int]) -> list[float]:
         trial, seed = job
         dose = engine.run(fano_input(trial, boxes), trial.histories / SEEDS, seed).dose
-        expected = trial.energy * JOULE_PER_MEV / (1e-6 * sum(box.mass() for box in boxes) * trial.voxel_mm**3)
+        expected = (
+            trial.energy * JOULE_PER_MEV / (1e-6 * sum(box.mass() for box in boxes) * trial.voxel_mm**3)
+        )
         return [100 * (dose[labels == label].mean() / expected - 1) for label in range(len(regions))]
 
     results = np.array(engine.map(errors, itertools.product(trials, range(1, SEEDS + 1))))
@@ -104,4 +111,6 @@ def fano_test(engine: Engine, trials: list[Trial], excused_sigmas: float) -> Tab
         cells = [f"{trial.energy:g}", f"{trial.voxel_mm:g}", f"{mean[worst]:+.2f} ± {noise[worst]:.2f}"]
         within = bool(np.all(np.abs(mean) <= LIMIT + excused_sigmas * noise))
         rows.append(([*cells, "{}, {:g} g/cm³".format(*regions[worst])], within))
-    return Table("Fano test", ["Energy, MeV", "Voxel, mm", f"Worst of {len(regions)} regions, %", "Where"], rows)
+    return Table(
+        "Fano test", ["Energy, MeV", "Voxel, mm", f"Worst of {len(regions)} regions, %", "Where"], rows
+    )

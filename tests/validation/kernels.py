@@ -3,8 +3,9 @@
 from pathlib import Path
 
 import numpy as np
-from engine import Engine, Table
 from fano import JOULE_PER_MEV
+
+from engine import Engine, Table
 
 LIMIT = 3.0  # per cent of the peak
 SHELLS, SHELL_WIDTH = 24, 0.05  # in units of the CSDA range
@@ -31,9 +32,15 @@ def scaled_kernel(engine: Engine, energy: float, csda_range: float, histories: f
         "phantom": grid | {"material": "water_75"},
         # The kernels and their ranges are older than ICRU Report 90, which raised the I-value.
         "materials": {
-            "water_75": {"density_g_cm3": 1, "mean_excitation_eV": 75, "mass_fractions": {"H": 0.111894, "O": 0.888106}}
+            "water_75": {
+                "density_g_cm3": 1,
+                "mean_excitation_eV": 75,
+                "mass_fractions": {"H": 0.111894, "O": 0.888106},
+            }
         },
-        "sources": [{"type": "point", "particle": "electron", "energy_MeV": energy, "position_mm": [0, 0, 0]}],
+        "sources": [
+            {"type": "point", "particle": "electron", "energy_MeV": energy, "position_mm": [0, 0, 0]}
+        ],
     }
     shares = engine.run(case, histories).dose * 1e-6 * side**3 / (energy * JOULE_PER_MEV)
     for _ in range(3):
@@ -44,9 +51,13 @@ def scaled_kernel(engine: Engine, energy: float, csda_range: float, histories: f
 def kernel_test(engine: Engine, folder: Path, histories: float) -> Table:
     def row(name: str) -> tuple[list[str], bool]:
         published = np.loadtxt(folder / f"{name}-DPK.ascii", skiprows=1, max_rows=SHELLS)
-        error = 100 * (scaled_kernel(engine, *KERNELS[name], histories) - published[:, 1]) / published[:, 1].max()
+        error = (
+            100 * (scaled_kernel(engine, *KERNELS[name], histories) - published[:, 1]) / published[:, 1].max()
+        )
         worst = np.abs(error).argmax()
-        return [f"{KERNELS[name][0]:g}", f"{error[worst]:+.1f}", f"{published[worst, 0]:g}"], abs(error[worst]) <= LIMIT
+        return [f"{KERNELS[name][0]:g}", f"{error[worst]:+.1f}", f"{published[worst, 0]:g}"], abs(
+            error[worst]
+        ) <= LIMIT
 
     columns = ["Energy, MeV", "Largest difference, % of peak", "At r/r₀"]
     return Table("Dose point kernels", columns, engine.map(row, KERNELS))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+
 from engine import Binned, Engine, Input, Table
 
 FOLDER = Path(__file__).parent
@@ -70,7 +71,12 @@ def three_codes(doses: dict[str, Binned]) -> Table:
     for name, geant4 in geant4_doses().items():
         codes = {"voxgray": doses[name], "Geant4": geant4, "DOSXYZnrc": load_case(name)[1]}
         for code, base in (("voxgray", "DOSXYZnrc"), ("Geant4", "DOSXYZnrc"), ("voxgray", "Geant4")):
-            rows.append(([f"`{name}`", f"{code} − {base}", *Difference.between(codes[base], codes[code]).cells()], True))
+            rows.append(
+                (
+                    [f"`{name}`", f"{code} − {base}", *Difference.between(codes[base], codes[code]).cells()],
+                    True,
+                )
+            )
     return Table("Three codes", ["Case", "Codes", "rms", "Worst", "Integral"], rows)
 
 

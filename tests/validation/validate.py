@@ -11,6 +11,7 @@ import decays
 import fano
 import kernels
 import references
+
 from engine import Engine, Table
 
 PARTS = ("references", "halving", "interfaces", "fano", "kernels", "decays")
@@ -34,11 +35,15 @@ def full_tables(engine: Engine, arguments: argparse.Namespace) -> Iterator[Table
     if "halving" in parts:
         yield convergence.largest_moves(engine, convergence.reference_trials(scale), 2, 0.5)
     if "interfaces" in parts:
-        yield convergence.largest_moves(engine, convergence.interface_trials(scale), 8, references.WORST_LIMIT)
+        yield convergence.largest_moves(
+            engine, convergence.interface_trials(scale), 8, references.WORST_LIMIT
+        )
     if "fano" in parts:
         # Voxels in proportion to the range, and then of a size that patients have.
         trials = [(0.1, 0.008, 3e7), (1, 0.25, 1e7), (10, 3, 5e6), (1, 2, 3e7)]
-        yield fano.fano_test(engine, [fano.Trial(e, side, scale * n) for e, side, n in trials], excused_sigmas=0)
+        yield fano.fano_test(
+            engine, [fano.Trial(e, side, scale * n) for e, side, n in trials], excused_sigmas=0
+        )
     if "kernels" in parts:
         if arguments.kernels:
             yield kernels.kernel_test(engine, arguments.kernels, scale * 2e5)
@@ -59,11 +64,17 @@ def main() -> int:
     parser.add_argument("--backend", default="auto", choices=("auto", "cuda", "cpu"))
     parser.add_argument("--quick", action="store_true", help="a small part, in half a minute on a CPU")
     parser.add_argument("--only", action="append", choices=PARTS, help="may be repeated")
-    parser.add_argument("--scale", type=float, default=100, help="times each case's own histories (default: 100)")
+    parser.add_argument(
+        "--scale", type=float, default=100, help="times each case's own histories (default: 100)"
+    )
     parser.add_argument("--jobs", type=int, default=4, help="runs at a time (default: 4)")
-    parser.add_argument("--kernels", type=Path, metavar="FOLDER", help="with 100keV-DPK.ascii and 1MeV-DPK.ascii")
+    parser.add_argument(
+        "--kernels", type=Path, metavar="FOLDER", help="with 100keV-DPK.ascii and 1MeV-DPK.ascii"
+    )
     parser.add_argument("--s-values", type=Path, metavar="FOLDER", help="with 90Y3mmsoft.txt and its like")
-    parser.add_argument("--plot", type=Path, metavar="FILE", help="draws the reference cases; needs matplotlib")
+    parser.add_argument(
+        "--plot", type=Path, metavar="FILE", help="draws the reference cases; needs matplotlib"
+    )
     arguments = parser.parse_args()
 
     engine = Engine(arguments.program, arguments.backend, arguments.jobs)

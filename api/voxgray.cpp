@@ -1,0 +1,85 @@
+#include "voxgray/voxgray.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "analysis/dose_summary.hpp"
+#include "core/errors.hpp"
+#include "core/stopwatch.hpp"
+#include "engine/memory.hpp"
+#include "engine/simulation.hpp"
+#include "io/input_names.hpp"
+#include "io/input_record.hpp"
+#include "io/run_record.hpp"
+
+namespace voxgray {
+namespace {
+
+RunOptions checked(const Options& options) {
+  const auto* backend = std::ranges::find(kBackendNames, options.backend);
+  if (backend == kBackendNames.end())
+    throw InputError(fmt::format("backend is {:?}; expected auto, cuda or cpu", options.backend));
+  if (options.threads < 0 || options.threads > RunOptions::kMaxThreads)
+    throw InputError(
+        fmt::format("threads is {}; expected 0 to {}", options.threads, RunOptions::kMaxThreads));
+  if (options.histories == 0U || options.histories > Problem::kMaxHistories)
+    throw InputError(
+        fmt::format("histories is {}; expected 1 to {}", *options.histories, Problem::kMaxHistories));
+  return {static_cast<BackendChoice>(backend - kBackendNames.begin()), options.threads,
+          options.variance_reduction ? VarianceReduction::kAuto : VarianceReduction::kOff};
+}
+
+Result run_input(const std::function<Input(const InputOverrides&)>& read, const Options& options) try {
+  const Stopwatch stopwatch;
+  const RunOptions run_options = checked(options);
+  Input input = read({options.histories, options.seed});
+  const Problem& problem = input.problem;
+  RunState state = initial_state(problem, resolve_settings(input, run_options.variance_reduction));
+  require_memory(estimate_memory(problem, !choose_device(run_options).gpus.empty()).host,
+                 input.name + ": the run");
+  const double reading_seconds = stopwatch.seconds();
+
+  const auto report = [&](const Progress& progress) {
+    return !options.progress ||
+           options.progress(static_cast<double>(progress.done) / static_cast<double>(progress.total));
+  };
+  std::optional<RunResult> run = simulate(problem, run_options, {.progress = report}, state);
+  if (!run) throw RunFault("the run was abandoned");
+  apply_strength(input, run->dose);
+
+  RunDetails details;
+  details.variance_reduction = run_options.variance_reduction;
+  details.streams = state.streams;
+  details.backend = state.backend;
+  details.setup_seconds = reading_seconds + run->setup_seconds;
+  details.output_seconds = run->readout_seconds;
+  details.summary = summarize_dose(problem.phantom, run->dose, run->uncertainty);
+  std::string record = run_record_text(input, *run, details);
+  const auto& [size, spacing, origin] = problem.phantom.grid;
+  return {{size.x, size.y, size.z},       {spacing.x, spacing.y, spacing.z},
+          {origin.x, origin.y, origin.z}, std::move(run->dose),
+          std::move(run->uncertainty),    std::string(dose_unit(input)),
+          std::move(input.warnings),      std::move(record)};
+} catch (const InputError& error) {
+  throw std::invalid_argument(error.what());
+}
+
+}  // namespace
+
+Result run_file(const std::string& path, const Options& options) {
+  return run_input([&](const InputOverrides& overrides) { return read_input(path, overrides); }, options);
+}
+
+Result run_json(const std::string& text, const Options& options) {
+  return run_input([&](const InputOverrides& overrides) { return parse_input(text, "input", overrides); },
+                   options);
+}
+
+std::string version() {
+  return VOXGRAY_VERSION;
+}
+
+}  // namespace voxgray
