@@ -1,6 +1,5 @@
 """What the tests of CT phantoms share."""
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -27,10 +26,6 @@ def ct_case(ct: object = "ct", **keys: object) -> Json:
         "sources": [{"type": "point", "particle": "electron", "energy_MeV": 1, "position_mm": INSIDE}],
         "histories": 300,
     }
-
-
-def record_of(folder: Path) -> Json:
-    return json.loads((folder / "run.json").read_text())
 
 
 class CtTest(ProgramTest):

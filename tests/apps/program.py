@@ -42,6 +42,10 @@ def read_nrrd(path: Path) -> tuple[dict[str, str], np.ndarray]:
     return fields, np.frombuffer(body, "<f4").reshape(shape, order="F").astype(float)
 
 
+def record_of(folder: Path) -> Json:
+    return json.loads((folder / "run.json").read_text())
+
+
 class ProgramTest(unittest.TestCase):
     """Each test works in a scratch folder of its own."""
 

@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from ct_case import record_of
-from program import BINARY, ROOT, Json, ProgramTest, read_nrrd
+from program import BINARY, ROOT, Json, ProgramTest, read_nrrd, record_of
 from scans import item, write_nifti, write_series, write_spect
 
 SAMPLES = os.environ.get("VOXGRAY_SAMPLE_FILES", "")

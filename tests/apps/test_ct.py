@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 import pydicom
-from ct_case import DENSITY, LINEAR, NUMBERS, ORIGIN, SPACING, CtTest, ct_case, record_of
-from program import Json, read_nrrd
+from ct_case import DENSITY, LINEAR, NUMBERS, ORIGIN, SPACING, CtTest, ct_case
+from program import Json, read_nrrd, record_of
 from pydicom import uid
 from scans import write_boxes, write_egsphant, write_nifti, write_series
 

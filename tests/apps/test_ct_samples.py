@@ -8,8 +8,8 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from ct_case import CtTest, ct_case, record_of
-from program import Json, read_nrrd
+from ct_case import CtTest, ct_case
+from program import Json, read_nrrd, record_of
 
 SAMPLES = os.environ.get("VOXGRAY_SAMPLE_FILES", "")
 ARIA = "rt_sets/eclipse_static_imrt_vmat/20200212_Aria_v13.6.5.10_registered_explicit.txz"

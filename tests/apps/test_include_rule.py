@@ -20,7 +20,7 @@ MAY_INCLUDE = {
     "api": ENGINE | {"analysis", "io", "voxgray"},
 }
 # Libraries that are slow to compile, and where each may appear; * spans folders.
-CONFINED = {"itk": "io/*.cpp", "gdcm": "io/*.cpp", "nlohmann/": "io/*.cpp", "CLI/": "apps/main.cpp"}
+CONFINED = {"itk": "io/*.cpp", "gdcm": "io/*.cpp", "nlohmann/": "io/*", "CLI/": "apps/main.cpp"}
 
 
 def breaches(path: PurePath, text: str) -> list[str]:

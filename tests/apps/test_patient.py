@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from ct_case import DENSITY, INSIDE, NUMBERS, ORIGIN, SPACING, CtTest, ct_case, record_of
-from program import Json, read_nrrd, small_case
+from ct_case import DENSITY, INSIDE, NUMBERS, ORIGIN, SPACING, CtTest, ct_case
+from program import Json, read_nrrd, record_of, small_case
 from scans import Vector, write_boxes, write_nifti
 
 JOULES_PER_MEV = 1.602176634e-13

@@ -56,7 +56,9 @@ class RunFiles(ReportTest):
         names = {path.name for path in out.iterdir()}
         self.assertLessEqual({"report.html", "dvh.csv", "density.nrrd", "dose.3ddose", "dose.dcm"}, names)
         self.simulate(small_case(), "--overwrite", "--no-report")
-        self.assertEqual({path.name for path in out.iterdir()}, {"dose.nrrd", "uncertainty.nrrd", "run.json"})
+        self.assertEqual(
+            {path.name for path in out.iterdir()}, {"dose.nrrd", "uncertainty.nrrd", "run.json", "tally.bin"}
+        )
 
     def test_a_comparison_keeps_other_files(self) -> None:
         arguments = ("compare", self.save(make_rtdose()), "in.dcm", "--report", "a.html")

@@ -11,8 +11,7 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from ct_case import record_of
-from program import BINARY, ProgramTest, read_nrrd, small_case
+from program import BINARY, ProgramTest, read_nrrd, record_of, small_case
 
 BACKEND = os.environ.get("VOXGRAY_BACKEND", "cpu")
 HISTORIES = 300_000 if BACKEND == "cpu" else 1_000_000_000

@@ -116,7 +116,7 @@ class Schema(SchemaTest):
                 or place[-1:] in {("strength",), ("imaged_nuclide",)}
             ):
                 continue
-            if place[:1] == ("sources",) and place[-1] == "calibration":
+            if place[:1] == ("sources",) and place[2:][-1:] in {("calibration",), ("time_s",)}:
                 continue
             if place and isinstance(place[-1], str):
                 fewer = changed(case, place, REMOVED)

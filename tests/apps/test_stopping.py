@@ -3,8 +3,7 @@
 import csv
 
 import numpy as np
-from ct_case import record_of
-from program import Json, ProgramTest, read_nrrd, small_case
+from program import Json, ProgramTest, read_nrrd, record_of, small_case
 from scans import write_nifti
 
 

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from ct_case import record_of
-from program import ROOT, ProgramTest, read_nrrd
+from program import ROOT, ProgramTest, read_nrrd, record_of
 
 STORED = sorted(path.parent for path in (ROOT / "tests/stored").glob("*/tally.bin"))
 

@@ -155,7 +155,7 @@ TEST(Input, MessagesNameFileKeyValueAndWhatIsAllowed) {
       {"18446744073709551615", "18446744073709551616", "expected a whole number"},
       {"18446744073709551615", "-1", "seed is -1"},
       {R"("size")", R"("ct": "a.nii", "size")", "is not a key here"},
-      {R"("weight": 4)", R"("nuclide": "Lu-177")", "not supported in this version"},
+      {R"("weight": 4)", R"("nuclide": "Lu-177")", "none beside a nuclide"},
       {R"("point")", R"("phase_space")", "not supported in this version"},
       {R"("seed")", R"("\u001b[2J")", R"("\u001b[2J" (set to)"},
   };
