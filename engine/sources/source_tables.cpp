@@ -75,21 +75,20 @@ struct Lottery {
   std::vector<double> probabilities;
 
   void add(std::span<const Emission> group, double weight, std::size_t emitter) {
-    const auto add_bin = [&](const Emission& emission, bool emits) {
+    const auto add_bin = [&](const Emission& emission) {
       bins.push_back({static_cast<float>(emission.low),
                       static_cast<float>(emission.high - emission.low),
                       {},
                       static_cast<std::uint16_t>(emitter),
-                      emission.particle,
-                      emits});
+                      emission.particle});
       probabilities.push_back(weight * emission.yield);
     };
     Emission nothing{.yield = 1};
     for (const Emission& emission : group) {
-      add_bin(emission, true);
+      add_bin(emission);
       nothing.yield -= emission.yield;
     }
-    if (nothing.yield > 1e-10) add_bin(nothing, false);
+    if (nothing.yield > 1e-10) add_bin(nothing);
   }
 
   TableRange append_to(std::vector<SourceBin>& table) {
@@ -135,8 +134,8 @@ bool reaches_grid(const Source& source, const Grid& grid) {
   bool reached = false;
   for (std::uint64_t trial = 0; trial < 1'000'000 && !reached; ++trial) {
     HistoryStream stream{trial};
-    tables.view().sample(stream.next(0), stream, 0,
-                         [&](Particle particle) { reached |= enter_grid(bordered, particle); });
+    const auto try_out = [&](Particle particle) { reached |= enter_grid(bordered, particle); };
+    try_out(tables.view().sample(stream.next(0), stream, 0, try_out));
   }
   return reached;
 }

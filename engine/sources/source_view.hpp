@@ -32,13 +32,14 @@ struct Emitter {
   TableRange draws;  // for a decay's particles after the first
 };
 
-/// One energy bin of one source.
+/// One energy bin of one source. One with no energy stands for no particle.
 struct SourceBin {
   float low, width;
   AliasColumn column;
   std::uint16_t emitter;
   ParticleKind particle;
-  bool emits;
+
+  [[nodiscard]] HOST_DEVICE float energy(std::uint32_t word) const { return low + width * uniform(word); }
 };
 
 /// A column of the alias table over an image's voxels.
@@ -103,33 +104,33 @@ struct SourceView {
     return point_in_box(low, high, stream.next(key));
   }
 
-  /// Calls emit(particle) for each particle that a history begins with. They may lie outside the grid. The
-  /// words are the stream's first.
+  /// Returns a history's first particle, which has no energy if a decay has none. A decay's others go to
+  /// `emit`. They may lie outside the grid. The words are the stream's first.
   template <class Emit>
-  HOST_DEVICE void sample(RandomBlock words, HistoryStream& stream, const RandomKey& key, Emit&& emit) const {
+  HOST_DEVICE Particle sample(RandomBlock words, HistoryStream& stream, const RandomKey& key,
+                              Emit&& emit) const {
     const SourceBin* bin = draw_bin(first_draw, words.a);
     const Emitter& emitter = emitters[bin->emitter];
-    Particle particle{emitter.position, emitter.axis, 0, 1, bin->particle, true};
-    const bool isotropic = emitter.shape >= Emitter::Shape::kBox;
-    if (isotropic) [[unlikely]] {
+    Particle particle{emitter.position, emitter.axis, bin->energy(words.b), 1, bin->particle, true};
+    const float u = uniform(words.c);
+    const float v = uniform(words.d);
+    if (emitter.shape == Emitter::Shape::kParallel) {
+      particle.position = emitter.position + u * emitter.first + v * emitter.second;
+    } else if (emitter.shape == Emitter::Shape::kDivergent) {
+      particle.direction = divergent_direction(emitter, u, v);
+    } else [[unlikely]] {
       particle.position = draw_position(emitter, stream, key);
-    } else if (emitter.shape == Emitter::Shape::kParallel) {
-      particle.position =
-          emitter.position + uniform(words.c) * emitter.first + uniform(words.d) * emitter.second;
-    } else {
-      particle.direction = divergent_direction(emitter, uniform(words.c), uniform(words.d));
+      VOXGRAY_KEEP_LOOP
+      for (std::uint32_t draw = 0; draw < emitter.draws.count; ++draw) {
+        const RandomBlock more = stream.next(key);
+        const SourceBin* other = draw_bin(draws[emitter.draws.first + draw], more.a);
+        if (other->low == 0) continue;
+        emit(Particle{particle.position, isotropic_direction(uniform(more.c), uniform(more.d)),
+                      other->energy(more.b), 1, other->particle, true});
+      }
+      particle.direction = isotropic_direction(u, v);
     }
-    VOXGRAY_KEEP_LOOP
-    for (std::uint32_t draw = 0;; ++draw) {
-      particle.kind = bin->particle;
-      particle.energy = bin->low + bin->width * uniform(words.b);
-      if (isotropic) particle.direction = isotropic_direction(uniform(words.c), uniform(words.d));
-      if (bin->emits) emit(particle);
-      if (draw == emitter.draws.count) [[likely]]
-        break;
-      words = stream.next(key);
-      bin = draw_bin(draws[emitter.draws.first + draw], words.a);
-    }
+    return particle;
   }
 };
 

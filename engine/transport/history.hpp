@@ -79,26 +79,30 @@ HOST_DEVICE void follow(const TransportView& view, History& history, const Parti
   history.type_number = view.type_number(history.voxel);
   history.deposit = 0;
   history.step = ~(particle.from_source ? view.first_step_level : 0);
-
   history.after_hinge = 0;
+}
+
+/// Books a source particle's energy, and brings it to the grid. Returns false if it does not get there.
+template <class Sink>
+HOST_DEVICE bool arrives(const TransportView& view, History& history, Particle& particle, Sink& sink) {
+  const float energy = particle.weight * carried_energy(particle.kind, particle.energy);
+  sink.emit(energy);
+  const bool sound = is_sound(particle.position, particle.direction);
+  if (!sound) sink.fail(kLostParticle);
+  if (sound & (energy > 0) & enter_grid(view.grid, particle)) return true;
+  history.escaped += energy;
+  return false;
 }
 
 template <class Sink>
 HOST_DEVICE void emission(const TransportView& view, History& history, RandomBlock words, Sink& sink) {
-  history.next = Event::kHistoryEnd;
-  view.sources.sample(words, history.stream, view.key, [&](Particle particle) {
-    const float energy = particle.weight * carried_energy(particle.kind, particle.energy);
-    sink.emit(energy);
-    if (!is_sound(particle.position, particle.direction)) {
-      sink.fail(kLostParticle);
-    } else if (!enter_grid(view.grid, particle)) {
-      history.escaped += energy;
-    } else if (history.next == Event::kHistoryEnd) {
-      follow(view, history, particle);
-    } else {
-      sink.push(particle);
-    }
+  Particle first = view.sources.sample(words, history.stream, view.key, [&](Particle other) {
+    if (arrives(view, history, other, sink)) sink.push(other);
   });
+  const bool inside = arrives(view, history, first, sink);
+  if (!inside) first.kind = ParticleKind::kPhoton;  // which needs no voxel
+  follow(view, history, first);
+  if (!inside) history.next = Event::kParticleEnd;
 }
 
 /// Takes the next particle off the stack, if the last one was sound to the end.

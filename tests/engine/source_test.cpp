@@ -19,8 +19,10 @@ std::vector<Particle> emitted_by(std::span<const Source> sources, int count) {
   std::vector<Particle> particles;
   for (int i = 0; i < count; ++i) {
     HistoryStream stream{static_cast<std::uint64_t>(i)};
-    tables.view().sample(stream.next(5), stream, 5,
-                         [&](const Particle& particle) { particles.push_back(particle); });
+    const auto keep = [&](const Particle& particle) {
+      if (particle.energy > 0) particles.push_back(particle);
+    };
+    keep(tables.view().sample(stream.next(5), stream, 5, keep));
   }
   return particles;
 }
@@ -170,7 +172,8 @@ TEST(Sources, DecaysOfRandomTablesKeepTheirEnergyWithinTheBound) {
     for (std::uint64_t decay = 0; decay < kDecays; ++decay) {
       HistoryStream stream{decay};
       double energy = 0;
-      tables.view().sample(stream.next(trial), stream, trial, [&](const Particle& p) { energy += p.energy; });
+      const auto add = [&](const Particle& particle) { energy += particle.energy; };
+      add(tables.view().sample(stream.next(trial), stream, trial, add));
       ASSERT_LE(energy, bound * (1 + 1e-6));
       sum += energy;
       squares += square(energy - expected);
