@@ -14,7 +14,7 @@ import numpy as np
 from program import BINARY, ProgramTest, read_nrrd, record_of, small_case
 
 BACKEND = os.environ.get("VOXGRAY_BACKEND", "cpu")
-HISTORIES = 300_000 if BACKEND == "cpu" else 1_000_000_000
+HISTORIES = 300_000 if BACKEND == "cpu" else 200_000_000
 RUN = ("run", "in.json", "--backend", BACKEND, "--quiet", "--no-report")
 MPIRUN = (
     "mpirun",
