@@ -35,6 +35,7 @@ voxgray_@function@_begin:
 .popsection
 )embed");
 
+// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" const char voxgray_@function@_begin[], voxgray_@function@_end[];
 
 namespace voxgray {

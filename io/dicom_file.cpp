@@ -202,7 +202,7 @@ std::uint16_t DicomElements::word(const DicomTag& tag) const {
 std::vector<std::uint16_t> DicomElements::words(const DicomTag& tag) const {
   const std::string_view bytes = state_->bytes(tag);
   std::vector<std::uint16_t> words(bytes.size() / 2);
-  std::copy_n(bytes.data(), 2 * words.size(), reinterpret_cast<char*>(words.data()));
+  bytes.copy(reinterpret_cast<char*>(words.data()), 2 * words.size());
   return words;
 }
 

@@ -27,7 +27,7 @@ using ByCharge = std::array<std::vector<T>, 2>;
 
 /// function(kind, energy) for each charge and each of the first nodes of ChargedGrid.
 template <class Function>
-auto tabulate(int nodes, Function function) {
+auto tabulate(int nodes, const Function& function) {
   ByCharge<decltype(function(kCharges[0], 0.0))> tables;
   for (std::size_t charge = 0; charge < 2; ++charge) {
     for (int node = 0; node < nodes; ++node) {

@@ -65,13 +65,15 @@ std::vector<std::vector<Emission>> emission_groups(const Source& source) {
   std::vector<std::vector<Emission>> groups;
   double room = 0;
   for (Emission emission : emissions_of(source)) {
-    for (double left = emission.yield; left > 0; left -= emission.yield) {
+    double left = emission.yield;
+    while (left > 0) {
       if (room <= 0) {
         groups.emplace_back();
         room = 1;
       }
       emission.yield = std::min(left, room);
       room -= emission.yield;
+      left -= emission.yield;
       groups.back().push_back(emission);
     }
   }

@@ -57,8 +57,8 @@ class TrackLength {
   }
 
  private:
-  static constexpr int kPoints =
-      8;  // in a mean free path of an unscattered photon, and the most in one flight
+  /// In a mean free path of an unscattered photon, and the most in one flight.
+  static constexpr int kPoints = 8;
 
   /// Of the photon's energy.
   [[nodiscard]] HOST_DEVICE float share_at_a_point(const VoxelType& type) const {

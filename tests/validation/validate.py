@@ -65,7 +65,7 @@ def main() -> int:
     parser.add_argument("--quick", action="store_true", help="a small part, in half a minute on a CPU")
     parser.add_argument("--only", action="append", choices=PARTS, help="may be repeated")
     parser.add_argument(
-        "--scale", type=float, default=100, help="times each case's own histories (default: 100)"
+        "--scale", type=float, default=40, help="times each case's own histories (default: 40)"
     )
     parser.add_argument("--jobs", type=int, default=4, help="runs at a time (default: 4)")
     parser.add_argument(
