@@ -23,7 +23,7 @@ if(VOXGRAY_MPI)
 endif()
 message(STATUS "MPI module: ${VOXGRAY_HAS_MPI}")
 
-foreach(folder core geometry physics tally engine analysis io apps api)
+foreach(folder core geometry physics tally engine analysis commissioning io apps api)
   add_subdirectory(${folder})
 endforeach()
 

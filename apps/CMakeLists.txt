@@ -3,14 +3,17 @@ find_package(CLI11 REQUIRED)
 add_executable(voxgray
   bench.cpp
   check.cpp
+  commission.cpp
   compare.cpp
   compare_gamma.cpp
   compare_report.cpp
   convert.cpp
   describe.cpp
+  describe_beams.cpp
   describe_sources.cpp
   devices.cpp
   dvh.cpp
+  fluence.cpp
   interrupt.cpp
   launcher.cpp
   main.cpp

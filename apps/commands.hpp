@@ -47,6 +47,20 @@ struct MergeArguments {
   OutputArguments output;
 };
 
+struct FluenceArguments {
+  std::string input, output;
+  SimulationFlags flags;
+  double pixel = 1;
+  bool overwrite = false;
+};
+
+struct CommissionArguments {
+  std::string input, folder;
+  SimulationFlags flags;
+  std::string uncertainty = "0.1%";
+  bool overwrite = false;
+};
+
 struct CompareArguments {
   std::string reference, evaluated;
   std::optional<std::string> tolerance, mean_tolerance, threshold, json;
@@ -83,6 +97,8 @@ struct BenchArguments {
 
 int bench_command(const BenchArguments& arguments);
 int check_command(const CheckArguments& arguments);
+int fluence_command(const FluenceArguments& arguments);
+int commission_command(const CommissionArguments& arguments);
 int compare_command(const CompareArguments& arguments);
 int convert_command(const ConvertArguments& arguments);
 int devices_command();

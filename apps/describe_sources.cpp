@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 #include <variant>
 
 #include "apps/describe.hpp"
@@ -38,14 +37,14 @@ std::string geometry_text(const VoxelEmitter& image) {
                      point_text(image.grid.max_corner()));
 }
 
+std::string geometry_text(const auto& /*fed*/) {
+  return {};
+}
+
 std::string energy_text(const Spectrum& spectrum) {
-  const auto& [edges, weights] = spectrum;
+  const std::vector<double>& edges = spectrum.edges;
   if (edges.front() == edges.back()) return fmt::format("{:g} MeV", edges.front());
-  double moment = 0;
-  for (std::size_t bin = 0; bin < weights.size(); ++bin)
-    moment += weights[bin] * (edges[bin] + edges[bin + 1]) / 2;
-  return fmt::format("{:g} to {:g} MeV (mean {:.4g})", edges.front(), edges.back(),
-                     moment / std::reduce(weights.begin(), weights.end()));
+  return fmt::format("{:g} to {:g} MeV (mean {:.4g})", edges.front(), edges.back(), spectrum.mean());
 }
 
 std::string time_text(double seconds) {
@@ -122,6 +121,8 @@ void add_activity_rows(const ActivityRecipe& recipe, DoseUnit unit, TextRows& ro
 }  // namespace
 
 TextRows source_rows(const Input& input) {
+  if (input.phase_space) return phase_space_rows(input);
+  if (input.plan) return plan_rows(input);
   const std::vector<Source>& sources = input.problem.sources;
   double total = 0;
   for (const Source& source : sources) total += source.weight;
@@ -143,6 +144,12 @@ TextRows source_rows(const Input& input) {
 
 std::string quantity_text(const Input& input) {
   const std::string text = fmt::format("{} in {}", dose_quantity_text(input), dose_unit(input));
+  if (input.phase_space && !input.source_particles)
+    return text + "; a history is one of the file's original ones";
+  if (const auto& plan = input.plan)
+    return plan->per_fraction || plan->fractions == 1
+               ? text + ", for one fraction"
+               : fmt::format("{}, for {} fractions", text, plan->fractions);
   const auto decays = [](const Source& source) { return source.nuclide.has_value(); };
   const bool all_decay = std::ranges::all_of(input.problem.sources, decays);
   if (!input.source_particles) return all_decay ? text + "; a history is one decay" : text;

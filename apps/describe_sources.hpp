@@ -9,6 +9,9 @@
 namespace voxgray {
 
 TextRows source_rows(const Input& input);
+/// What source_rows gives for those kinds.
+TextRows phase_space_rows(const Input& input);
+TextRows plan_rows(const Input& input);
 
 /// "dose to medium in Gy, from 1e+12 decays".
 std::string quantity_text(const Input& input);

@@ -122,6 +122,35 @@ void add_check(CLI::App& app, CheckArguments& arguments, int& status) {
   command.callback([&] { status = check_command(arguments); });
 }
 
+void add_fluence(CLI::App& app, FluenceArguments& arguments, int& status) {
+  CLI::App& command = *app.add_subcommand("fluence", "Write the fluence map of each beam of a plan");
+  command.add_option("INPUT", arguments.input, "A JSON input with a plan")->required()->type_name("FILE");
+  command.add_option("-o,--output", arguments.output, "Ends in .nrrd, .nii, .nii.gz or .mha")
+      ->required()
+      ->type_name("FILE");
+  add_text_option(command, "--histories", arguments.flags.histories, "N",
+                  "For each beam, in place of the input's");
+  command.add_option("--pixel-mm", arguments.pixel, "At the isocentre (default: 1)")->type_name("MM");
+  command.add_flag("--overwrite", arguments.overwrite, "Replace that file");
+  command.callback([&] { status = fluence_command(arguments); });
+}
+
+void add_commission(CLI::App& app, CommissionArguments& arguments, int& status) {
+  CLI::App& command =
+      *app.add_subcommand("commission", "Fit a linac model to measurements, and calibrate it");
+  command.add_option("INPUT", arguments.input, "The JSON file that names the measurements")
+      ->required()
+      ->type_name("FILE");
+  command.add_option("-o,--output", arguments.folder, "The folder for the model and its report")
+      ->required()
+      ->type_name("DIR");
+  add_device_options(command, arguments.flags);
+  command.add_option("--uncertainty", arguments.uncertainty, "Of the calibration (default: 0.1%)")
+      ->type_name("P%");
+  command.add_flag("--overwrite", arguments.overwrite, "Replace a model that is in the folder");
+  command.callback([&] { status = commission_command(arguments); });
+}
+
 void add_gamma_options(CLI::App& command, CompareArguments& arguments) {
   CLI::Option* gamma = add_text_option(command, "--gamma", arguments.gamma, "P%,Dmm",
                                        "Judge by the gamma index, with criteria such as 2%,2mm");
@@ -244,6 +273,10 @@ int dispatch(int argc, char** argv) {
   add_convert(app, convert, status);
   DvhArguments dvh;
   add_dvh(app, dvh, status);
+  FluenceArguments fluence;
+  add_fluence(app, fluence, status);
+  CommissionArguments commission;
+  add_commission(app, commission, status);
   BenchArguments bench;
   add_bench(app, bench, status);
   app.add_subcommand("devices", "List the CPU, the GPUs and MPI, and why one cannot be used")->callback([&] {

@@ -8,6 +8,7 @@
 
 #include "apps/describe.hpp"
 #include "core/stopwatch.hpp"
+#include "io/beams/input_beams.hpp"
 #include "io/ct/phantom_maps.hpp"
 #include "io/files.hpp"
 #include "io/rt/run_volumes.hpp"
@@ -22,13 +23,9 @@ void write_doses(const fs::path& staging, const OutputArguments& arguments, Outc
   analyse(outcome);
   const Input& input = outcome.input;
   const RunResult& result = outcome.result;
-  const RunVolumes volumes{input.problem.phantom.grid,
-                           result.dose,
-                           result.uncertainty,
-                           dose_unit(input),
-                           input.dicom.value_or(DicomContext{}),
-                           parse_dicom_bits(arguments.dicom_bits),
-                           std::string(dose_quantity_text(input))};
+  const RunVolumes volumes{input.problem.phantom.grid, result.dose,
+                           result.uncertainty,         dose_unit(input),
+                           dose_references(input),     parse_dicom_bits(arguments.dicom_bits)};
   for (const std::string& format : outcome.details.formats) write_run_volumes(staging, format, volumes);
   if (arguments.maps) write_phantom_maps(staging, input.problem);
   if (!outcome.dvh.structures.empty()) write_dvh_files(staging, outcome.dvh, volumes.dose_unit);

@@ -14,7 +14,7 @@ if(VOXGRAY_HAS_MPI)
   install(TARGETS voxgray_mpi LIBRARY DESTINATION lib/voxgray)
 endif()
 install(DIRECTORY api/include/voxgray DESTINATION include)
-install(DIRECTORY data/examples data/schema DESTINATION share/voxgray USE_SOURCE_PERMISSIONS)
+install(DIRECTORY data/examples data/linacs data/schema DESTINATION share/voxgray USE_SOURCE_PERMISSIONS)
 install(DIRECTORY docs data/notices DESTINATION share/doc/voxgray)
 install(FILES README.md LICENSE DESTINATION share/doc/voxgray)
 

@@ -14,6 +14,8 @@ add_library(
   simulation.cpp
   sources/alias_table.cpp
   sources/emissions.cpp
+  sources/phase_space_feed.cpp
+  sources/plan_tables.cpp
   sources/source_tables.cpp
   sources/voxel_emitter.cpp
   stopping.cpp

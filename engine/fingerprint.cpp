@@ -88,6 +88,8 @@ std::uint64_t hash_of(const T& value) {
     return (std::bit_cast<std::uint64_t>(value + 0.0) + (1U << (kDropped - 1))) >> kDropped;
   } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
     return static_cast<std::uint64_t>(value);
+  } else if constexpr (requires { value.target_type(); }) {
+    return 0;  // a function
   } else if constexpr (requires { *value; }) {
     return value ? combined(1, hash_of(*value)) : 0;
   } else if constexpr (std::ranges::range<T>) {

@@ -37,7 +37,10 @@ Model::Model(const Problem& problem, const TransportSettings& settings, double m
       majorants_(problem.phantom, photons_.view(), std::min(max_energy, 0.1)),
       sources_(problem.sources, problem.phantom.grid),
       channels_(problem),
-      types_(1) {
+      types_(1),
+      grid_(problem.phantom.grid) {
+  if (problem.plan() != nullptr) plan_ = PlanTables(*problem.plan(), grid_);
+  if (problem.phase_space() != nullptr) phase_space_ = *problem.phase_space();
   for (const VoxelMap::Type& type : std::span(map_.types).subspan(1)) {
     const Medium& medium = map_.media[type.medium];
     const double mass_per_mm = type.density * kCmPerMm;

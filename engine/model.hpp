@@ -6,6 +6,7 @@
 #include "engine/majorant_table.hpp"
 #include "engine/problem.hpp"
 #include "engine/settings.hpp"
+#include "engine/sources/plan_tables.hpp"
 #include "engine/sources/source_tables.hpp"
 #include "engine/transport/transport_view.hpp"
 #include "engine/voxel_map.hpp"
@@ -38,6 +39,11 @@ class Model {
     return view([](const auto& elements) { return elements.data(); });
   }
 
+  /// What a back end feeds to transport: a plan with draws, or a phase space, or neither.
+  [[nodiscard]] const PlanTables& plan() const { return plan_; }
+  [[nodiscard]] const std::optional<PhaseSpace>& phase_space() const { return phase_space_; }
+  [[nodiscard]] const Grid& grid() const { return grid_; }
+
   [[nodiscard]] const ChannelTable& channels() const { return channels_; }
 
   /// Nothing else depends on the seed.
@@ -54,6 +60,9 @@ class Model {
   ChannelTable channels_;
   std::vector<VoxelType> types_;
   TransportView constants_{};
+  Grid grid_;
+  PlanTables plan_;
+  std::optional<PhaseSpace> phase_space_;
 };
 
 }  // namespace voxgray

@@ -8,18 +8,15 @@
 
 #include "core/particle_kind.hpp"
 #include "core/vec3.hpp"
+#include "engine/linac.hpp"
+#include "engine/phase_space.hpp"
+#include "engine/spectrum.hpp"
 #include "geometry/phantom.hpp"
 #include "geometry/structure.hpp"
 #include "physics/material.hpp"
 #include "physics/nuclide.hpp"
 
 namespace voxgray {
-
-/// Energy is uniform within a bin. A single energy is one bin whose edges are equal.
-struct Spectrum {
-  std::vector<double> edges;
-  std::vector<double> weights;  // relative probability of each bin
-};
 
 /// Parallel over a rectangle centred on `position`, or, with a field distance, isotropic from `position`
 /// within the rectangle at that distance. The first side lies along the part of +x normal to the direction,
@@ -50,10 +47,16 @@ struct VoxelEmitter {
 struct Source {
   ParticleKind particle = ParticleKind::kPhoton;
   Spectrum spectrum;
-  std::variant<Beam, BoxEmitter, PointEmitter, VoxelEmitter> shape;
+  std::variant<Beam, BoxEmitter, PointEmitter, VoxelEmitter, PhaseSpace, Plan> shape;
   double weight = 1;  // relative share of the histories
   /// Stands for the particle and its spectrum; a history is then one decay. Not for a beam.
   std::optional<Nuclide> nuclide = std::nullopt;
+
+  /// A phase space or a plan brings its own particles, which are made before transport. It is a problem's
+  /// only source.
+  [[nodiscard]] bool is_fed() const {
+    return std::holds_alternative<PhaseSpace>(shape) || std::holds_alternative<Plan>(shape);
+  }
 };
 
 enum class DensityEffect : std::uint8_t {
@@ -87,6 +90,12 @@ struct Problem {
   std::vector<Structure> structures;  // whose mean doses get an uncertainty
   std::uint64_t histories = 0;
   std::uint64_t seed = 1;
+
+  /// Null if the source is of another kind.
+  [[nodiscard]] const PhaseSpace* phase_space() const {
+    return std::get_if<PhaseSpace>(&sources.at(0).shape);
+  }
+  [[nodiscard]] const Plan* plan() const { return std::get_if<Plan>(&sources.at(0).shape); }
 };
 
 }  // namespace voxgray

@@ -46,7 +46,9 @@ TypicalEnergies typical_energies(const Source& source) {
   }
   TypicalEnergies energies;
   if (photons.weight > 0.01 * charged.weight) energies.photons = photons.moment / photons.weight;
-  if (charged.weight > 0) energies.charged = charged.moment / charged.weight;
+  // A photon beam's few electrons have a broad spectrum, and no fine detail.
+  const double negligible = source.is_fed() ? 0.05 * photons.moment : 0;
+  if (charged.moment > negligible) energies.charged = charged.moment / charged.weight;
   return energies;
 }
 

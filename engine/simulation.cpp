@@ -100,6 +100,12 @@ std::optional<RunResult> simulate(const Problem& problem, const RunOptions& opti
   Ranks alone;
   Ranks& ranks = options.ranks != nullptr ? *options.ranks : alone;
   const TransportSettings settings = resolve_settings(problem, options.variance_reduction);
+  if (const PhaseSpace* file = problem.phase_space();
+      file != nullptr && state.streams[0].first + problem.histories > file->histories) {
+    throw InputError(
+        fmt::format("--first-history and --histories reach past the {} original histories of the phase space",
+                    file->histories));
+  }
   // The driver takes as long to start as the tables take to build.
   std::future<DeviceInfo> chosen = std::async(std::launch::async, choose_device, options);
   const Model model(problem, settings);

@@ -10,6 +10,16 @@ add_library(voxgray_io
   activity/emission_table.cpp
   activity/input_nuclide.cpp
   activity/nuclide_name.cpp
+  beams/beam_record.cpp
+  beams/commission_input.cpp
+  beams/commission_report.cpp
+  beams/control_points.cpp
+  beams/input_phase_space.cpp
+  beams/input_plan.cpp
+  beams/linac_file.cpp
+  beams/phase_space_file.cpp
+  beams/phase_space_format.cpp
+  beams/rtplan.cpp
   benchmarks.cpp
   checkpoint.cpp
   comparison_record.cpp
@@ -60,12 +70,17 @@ add_library(voxgray_io
 target_include_directories(voxgray_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_compile_definitions(voxgray_io PUBLIC VOXGRAY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(voxgray_io
-  PUBLIC voxgray_analysis voxgray_engine voxgray_geometry voxgray_physics fmt::fmt
+  PUBLIC voxgray_analysis voxgray_commissioning voxgray_engine voxgray_geometry voxgray_physics fmt::fmt
   PRIVATE nlohmann_json::nlohmann_json ${XXHASH_LIBRARY} ${ITK_LIBRARIES})
 
 foreach(name photon-6mv electron-20mev photon-60kev photon-6mv-implant)
   string(MAKE_C_IDENTIFIER benchmark_${name} function)
   voxgray_embed(voxgray_io ${function} ${PROJECT_SOURCE_DIR}/data/benchmarks/${name}.json)
+endforeach()
+
+foreach(name generic-6mv generic-10mv generic-6mv-fff mlcs)
+  string(MAKE_C_IDENTIFIER linac_${name} function)
+  voxgray_embed(voxgray_io ${function} ${PROJECT_SOURCE_DIR}/data/linacs/${name}.json)
 endforeach()
 
 set(web ${CMAKE_CURRENT_SOURCE_DIR}/report/web)

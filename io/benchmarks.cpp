@@ -1,6 +1,6 @@
 #include "io/benchmarks.hpp"
 
-#include <nlohmann/json.hpp>
+#include "io/record_json.hpp"
 
 namespace voxgray {
 
@@ -18,7 +18,6 @@ std::vector<BenchmarkCase> benchmark_cases() {
 }
 
 std::string benchmark_record_text(const DeviceInfo& device, std::span<const BenchmarkTiming> timings) {
-  using Json = nlohmann::ordered_json;
   const auto or_null = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
   Json json{{"format_version", 1},
             {"voxgray_version", VOXGRAY_VERSION},

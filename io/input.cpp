@@ -10,6 +10,7 @@
 #include "analysis/dose_map.hpp"
 #include "core/constants.hpp"
 #include "core/errors.hpp"
+#include "io/beams/input_beams.hpp"
 #include "io/ct/input_ct.hpp"
 #include "io/files.hpp"
 #include "io/input_names.hpp"
@@ -98,6 +99,8 @@ Input parse_input(std::string_view text, const std::string& name, const InputOve
   Draft draft = has_ct ? read_ct_phantom(root["phantom"], own, input) : paint(input);
   if (root["structures"].present()) read_structures(root["structures"], own, input, draft);
   finish_phantom(std::move(draft), input);
+  if (input.phase_space) finish_phase_space(input);
+  if (input.plan) finish_plan(input);
   finish_sources(input);
 
   // Defining "Water" and using "water" would otherwise take the built-in material unnoticed.

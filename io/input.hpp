@@ -12,6 +12,7 @@
 #include "engine/problem.hpp"
 #include "engine/settings.hpp"
 #include "io/activity/activity_recipe.hpp"
+#include "io/beams/beam_recipes.hpp"
 #include "io/dicom_context.hpp"
 #include "io/recipes.hpp"
 
@@ -35,6 +36,8 @@ struct Input {
   MassChanges mass;
   std::optional<DicomContext> dicom;  // of a DICOM CT
   std::vector<ActivityRecipe> activities;
+  std::optional<PhaseSpaceRecipe> phase_space;
+  std::optional<PlanRecipe> plan;
   std::vector<StructureContent> contents;  // of the problem's structures
   DoseUnit unit = DoseUnit::kPerHistory;
   /// The source particles or decays that the dose stands for, in all or in a second; none if it is per

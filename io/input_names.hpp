@@ -8,7 +8,8 @@
 namespace voxgray {
 
 inline constexpr std::array<std::string_view, 3> kParticleNames{"electron", "positron", "photon"};
-inline constexpr std::array<std::string_view, 4> kSourceTypeNames{"beam", "box", "point", "activity"};
+inline constexpr std::array<std::string_view, 6> kSourceTypeNames{"beam",     "box",         "point",
+                                                                  "activity", "phase_space", "plan"};
 inline constexpr std::array<std::string_view, 3> kShapeTypeNames{"box", "sphere", "cylinder"};
 inline constexpr std::array<std::string_view, 2> kDensityEffectNames{"local", "nominal"};
 inline constexpr std::array<std::string_view, 2> kVarianceReductionNames{"auto", "off"};
@@ -21,6 +22,12 @@ inline constexpr std::array<std::string_view, 2> kDecayReferenceNames{"scan", "a
 inline constexpr std::array<std::string_view, 2> kNegativeRuleNames{"zero", "keep_total"};
 inline constexpr std::array<std::string_view, 2> kFrameRuleNames{"check", "ignore"};
 inline constexpr std::array<std::string_view, 2> kUptakeNames{"instant", "linear"};
+inline constexpr std::array<std::string_view, 8> kPatientPositionNames{"HFS",  "HFP",  "FFS",  "FFP",
+                                                                       "HFDL", "HFDR", "FFDL", "FFDR"};
+inline constexpr std::array<std::string_view, 6> kRecordKindNames{"electron", "positron", "photon",
+                                                                  "neutron",  "proton",   "unknown particle"};
+inline constexpr std::array<std::string_view, 2> kDosePerNames{"plan", "fraction"};
+inline constexpr std::array<std::string_view, 2> kBolusRuleNames{"refuse", "in_phantom"};
 inline constexpr std::string_view kSchneiderName = "schneider2000";
 
 inline constexpr double kElectronvoltsPerMeV = 1e6;

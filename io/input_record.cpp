@@ -179,6 +179,7 @@ Json input_record(const Input& input) {
     json["frame_of_reference_uid"] = input.dicom->frame_of_reference_uid;
   json["phantom"] = phantom_summary_json(input);
   json.update(activity_record(input));
+  json.update(beam_record(input));
   json["warnings"] = input.warnings;
   json["input"] = input_json(input);
   return json;

@@ -53,6 +53,9 @@ std::optional<std::string> read_series(const JsonNode& node);
 
 PhantomRecipe read_phantom(const JsonNode& node, const std::vector<Material>& own);
 
+/// From the keys edges_MeV and weights.
+Spectrum read_binned_spectrum(const JsonNode& node, Range energies);
+
 /// Gives the input its sources and its unit. Activity images wait for finish_sources.
 void read_sources(const JsonNode& node, Input& input);
 

@@ -7,6 +7,7 @@
 #include "core/errors.hpp"
 #include "io/activity/input_activity.hpp"
 #include "io/activity/input_nuclide.hpp"
+#include "io/beams/input_beams.hpp"
 #include "io/input_names.hpp"
 #include "io/input_sections.hpp"
 
@@ -21,28 +22,11 @@ constexpr Range kSourceWeightRange{1e-12, 1e15};
 constexpr Range kFieldDistanceRange{0.001, 1e5};
 constexpr double kMinDirectionLength = 1e-6;
 
-Spectrum read_binned_spectrum(const JsonNode& node) {
-  node.allow_keys({"edges_MeV", "weights"});
-  Spectrum spectrum;
-  for (const JsonNode& item : node["edges_MeV"].items(2, kMaxSpectrumBins + 1, "energies")) {
-    const double edge = item.number(kEnergyRange);
-    if (!spectrum.edges.empty() && edge <= spectrum.edges.back()) item.fail("more than the edge before it");
-    spectrum.edges.push_back(edge);
-  }
-  const std::size_t bins = spectrum.edges.size() - 1;
-  for (const JsonNode& item : node["weights"].items(bins, bins, "weights (one fewer than edges_MeV)")) {
-    spectrum.weights.push_back(item.number(kBinWeightRange));
-  }
-  if (std::ranges::max(spectrum.weights) < 1e-30)
-    node["weights"].fail("at least one weight of 1e-30 or more");
-  return spectrum;
-}
-
 Spectrum read_spectrum(const JsonNode& source) {
   const JsonNode energy = source["energy_MeV"];
   if (source["spectrum"].present()) {
     if (energy.present()) energy.fail("either energy_MeV or spectrum, not both");
-    return read_binned_spectrum(source["spectrum"]);
+    return read_binned_spectrum(source["spectrum"], kEnergyRange);
   }
   const double line = energy.number(kEnergyRange);
   return {{line, line}, {1}};
@@ -149,13 +133,25 @@ DoseUnit read_activity(const JsonNode& node, Source& source, Input& input) {
   return dose_unit_of(recipe);
 }
 
+DoseUnit read_phase_space(const JsonNode& node, Source& source, Input& input) {
+  node.allow_keys({"type", "file", "placement", "original_histories", "uses", "strength"});
+  input.phase_space = read_phase_space_keys(node, input);
+  source.shape = PhaseSpace{};
+  if (node["strength"].present()) node["strength"].allow_keys({"particles"});
+  return read_strength(node, source);
+}
+
 /// Adds a source to the problem, and returns the unit of its dose.
 DoseUnit read_source(const JsonNode& node, Input& input) {
   const JsonNode type_node = node["type"];
-  if (type_node.is("phase_space")) type_node.refuse_unsupported();
   const std::string_view type = kSourceTypeNames.at(type_node.choice(kSourceTypeNames));
   Source& source = input.problem.sources.emplace_back();
   source.weight = node["weight"].optional_number(kSourceWeightRange).value_or(1);
+  if (type == "plan") {
+    source.shape = read_plan(node, input);
+    return DoseUnit::kGray;
+  }
+  if (type == "phase_space") return read_phase_space(node, source, input);
   if (type == "activity") return read_activity(node, source, input);
   if (type == "beam") source.shape = read_beam(node);
   if (type == "box") source.shape = read_box_emitter(node);
@@ -174,8 +170,28 @@ DoseUnit read_source(const JsonNode& node, Input& input) {
 
 }  // namespace
 
+Spectrum read_binned_spectrum(const JsonNode& node, Range energies) {
+  node.allow_keys({"edges_MeV", "weights"});
+  Spectrum spectrum;
+  for (const JsonNode& item : node["edges_MeV"].items(2, kMaxSpectrumBins + 1, "energies")) {
+    const double edge = item.number(energies);
+    if (!spectrum.edges.empty() && edge <= spectrum.edges.back()) item.fail("more than the edge before it");
+    spectrum.edges.push_back(edge);
+  }
+  const std::size_t bins = spectrum.edges.size() - 1;
+  for (const JsonNode& item : node["weights"].items(bins, bins, "weights (one fewer than edges_MeV)")) {
+    spectrum.weights.push_back(item.number(kBinWeightRange));
+  }
+  if (std::ranges::max(spectrum.weights) < 1e-30)
+    node["weights"].fail("at least one weight of 1e-30 or more");
+  return spectrum;
+}
+
 void read_sources(const JsonNode& node, Input& input) {
-  for (const JsonNode& item : node.items(1, kMaxSources, "sources")) {
+  const std::vector<JsonNode> items = node.items(1, kMaxSources, "sources");
+  for (const JsonNode& item : items) {
+    if (items.size() > 1 && (item["type"].is("plan") || item["type"].is("phase_space")))
+      item["type"].fail("another type: a plan or a phase space must be the only source");
     const DoseUnit unit = read_source(item, input);
     if (input.problem.sources.size() == 1) input.unit = unit;
     if (unit == input.unit) continue;

@@ -163,12 +163,11 @@ void JsonNode::allow_keys(const Names& allowed) const {
 }
 
 std::vector<JsonNode> JsonNode::items(std::size_t min, std::size_t max, std::string_view what) const {
-  const bool is_list = state_->holds(Value::value_t::array);
-  const std::size_t size = is_list ? state_->value->size() : 0;
-  if (!is_list || size < min || size > max) {
+  const std::size_t size = is_list() ? state_->value->size() : 0;
+  if (!is_list() || size < min || size > max) {
     fail(fmt::format("a list of {} {}{}",
                      min == max ? fmt::to_string(min) : fmt::format("{} to {}", min, max), what,
-                     is_list ? fmt::format(", not {}", size) : ""));
+                     is_list() ? fmt::format(", not {}", size) : ""));
   }
   std::vector<JsonNode> items;
   items.reserve(size);
@@ -215,6 +214,15 @@ std::string JsonNode::text() const {
 
 bool JsonNode::is(std::string_view text) const {
   return state_->holds(Value::value_t::string) && state_->value->get_ref<const std::string&>() == text;
+}
+
+bool JsonNode::flag() const {
+  if (!state_->holds(Value::value_t::boolean)) fail("true or false");
+  return state_->value->get<bool>();
+}
+
+bool JsonNode::is_list() const {
+  return state_->holds(Value::value_t::array);
 }
 
 bool JsonNode::is_text() const {

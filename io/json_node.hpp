@@ -44,11 +44,13 @@ class JsonNode {
   /// Takes 1e7 as well as 10000000.
   [[nodiscard]] std::uint64_t whole_number(std::uint64_t min, std::uint64_t max) const;
   [[nodiscard]] Vec3d vector(Range range) const;
+  [[nodiscard]] bool flag() const;
   [[nodiscard]] std::string text() const;
   /// The index of the text among `choices`.
   [[nodiscard]] std::size_t choice(std::span<const std::string_view> choices) const;
   [[nodiscard]] bool is(std::string_view text) const;
   [[nodiscard]] bool is_text() const;
+  [[nodiscard]] bool is_list() const;
 
   /// "FILE: KEY", to begin a message.
   [[nodiscard]] std::string where() const;

@@ -45,6 +45,7 @@ struct StructureRecipe {
   };
 
   std::optional<std::filesystem::path> rtstruct;
+  std::string frame_of_reference_uid;  // that all its ROIs share; else empty
   std::vector<Mask> masks;
   std::optional<std::string> body;  // outside which the phantom is cleared
   std::vector<std::string> kept;

@@ -62,6 +62,12 @@ std::vector<Stream> join_streams(std::vector<std::pair<Stream, std::size_t>> par
   return streams;
 }
 
+bool share_histories(std::vector<std::pair<Stream, std::size_t>> parts) {
+  std::ranges::sort(parts);
+  return std::ranges::adjacent_find(
+             parts, [](const auto& a, const auto& b) { return a.first.overlaps(b.first); }) != parts.end();
+}
+
 Input input_of(const CheckpointReader& first, const std::optional<fs::path>& named, const RunState& merged) {
   const InputOverrides overrides{merged.tally.histories, merged.streams[0].seed};
   if (named) return read_input(*named, overrides);
@@ -120,9 +126,19 @@ MergedRuns plan_merge(std::span<const fs::path> files, const std::optional<fs::p
                                    saved.name(), Problem::kMaxHistories, kMaxStreams));
     }
   }
-  state.streams = join_streams(std::move(parts), files);
+  state.streams = join_streams(parts, files);
 
   MergedRuns merged{input_of(first, input, state), {}, state};
+  if (merged.input.phase_space) {
+    // Another seed gives the same particles, whose noise would count as independent.
+    for (auto& part : parts) part.first.seed = state.streams[0].seed;
+    if (share_histories(parts)) {
+      throw InputError(fmt::format(
+          "{}: the runs use the same histories of their phase space, whatever their seeds; give each a "
+          "--first-history of its own",
+          first.name()));
+    }
+  }
   merged.origin = origin_of(merged.input, first.origin().variance_reduction);
   merged.origin.version = first.origin().version;
   if (fingerprint(merged.input.problem) != state.problem ||

@@ -111,11 +111,16 @@ Json sources_json(const Input& input) {
   for (const Source& source : input.problem.sources) {
     const auto activity = std::ranges::find(input.activities, sources.size(), &ActivityRecipe::source);
     Json& json = sources.emplace_back(Json{{"type", name_of(kSourceTypeNames, source.shape.index())}});
-    add_emissions(json, source);
+    if (input.plan) {
+      add_plan_keys(json, *input.plan);
+      continue;
+    }
+    if (input.phase_space) add_phase_space_keys(json, input);
+    if (!source.is_fed()) add_emissions(json, source);
     add_placement(json, source);
     if (activity != input.activities.end()) add_activity(json, *activity);
     if (input.unit == DoseUnit::kPerHistory) {
-      json["weight"] = source.weight;
+      if (!source.is_fed()) json["weight"] = source.weight;
     } else if (activity == input.activities.end()) {
       const char* decays = input.unit == DoseUnit::kGray ? "decays" : "activity_Bq";
       json["strength"][source.nuclide ? decays : "particles"] = source.weight;

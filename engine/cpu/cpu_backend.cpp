@@ -5,6 +5,7 @@
 #include <future>
 #include <vector>
 
+#include "engine/sources/phase_space_feed.hpp"
 #include "engine/transport/advance.hpp"
 #include "tally/history_buffer.hpp"
 
@@ -19,9 +20,14 @@ struct Ledger {
 
 class Worker {
  public:
-  Worker(const TransportView& view, std::span<VoxelSums> sums) : view_(view), buffer_(sums) {}
+  Worker(const TransportView& view, const PlanView& plan, std::span<VoxelSums> sums)
+      : view_(view), plan_(plan), buffer_(sums) {}
 
   void run(std::uint64_t number) {
+    if (plan_.draw_count > 0) {
+      from_plan_ = plan_.sample(number, view_.key);
+      view_.feed = {&from_plan_, nullptr, number, 1};
+    }
     ledger_.escaped += {units(run_history(view_, number, *this)), 0};
     if (!buffer_.flush()) fail(kTallyOverflow);
   }
@@ -46,6 +52,8 @@ class Worker {
   }
 
   TransportView view_;
+  PlanView plan_;
+  Particle from_plan_;
   HistoryBuffer buffer_;
   std::vector<Particle> stack_;
   Ledger ledger_;
@@ -53,30 +61,20 @@ class Worker {
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(const Model& model, int threads) : view_(model.view()), threads_(threads) {
+  CpuBackend(const Model& model, int threads) : model_(model), view_(model.view()), threads_(threads) {
     tally_.voxels.resize(view_.tally_size());
   }
 
   void run(HistoryRange range) override {
     tally_.voxels.resize(view_.tally_size());
-    std::atomic<std::uint64_t> taken = 0;
-    const auto work = [&] {
-      Worker worker(view_, tally_.voxels);
-      for (std::uint64_t start = 0; (start = taken.fetch_add(kChunk)) < range.count;) {
-        const std::uint64_t end = std::min(start + kChunk, range.count);
-        for (std::uint64_t i = start; i < end && worker.ledger().faults == 0; ++i)
-          worker.run(range.first + i);
-      }
-      return worker.ledger();
-    };
-    std::vector<std::future<Ledger>> workers;
-    workers.reserve(threads_);
-    for (int thread = 0; thread < threads_; ++thread) workers.push_back(std::async(std::launch::async, work));
-    for (std::future<Ledger>& worker : workers) {
-      const Ledger ledger = worker.get();
-      check_faults(ledger.faults, range);
-      tally_.emitted += ledger.emitted;
-      tally_.escaped += ledger.escaped;
+    if (const auto& file = model_.phase_space()) {
+      feed_groups(*file, model_.grid(), range, [&](HistoryRange groups, const ParticleGroups& piece) {
+        view_.feed = {piece.particles.data(), piece.starts.data(), groups.first, file->uses};
+        transport(groups);
+        return true;
+      });
+    } else {
+      transport(range);
     }
     tally_.histories += range.count;
   }
@@ -98,6 +96,29 @@ class CpuBackend final : public Backend {
  private:
   static constexpr std::uint64_t kChunk = 32;
 
+  void transport(HistoryRange range) {
+    std::atomic<std::uint64_t> taken = 0;
+    const auto work = [&] {
+      Worker worker(view_, model_.plan().view(), tally_.voxels);
+      for (std::uint64_t start = 0; (start = taken.fetch_add(kChunk)) < range.count;) {
+        const std::uint64_t end = std::min(start + kChunk, range.count);
+        for (std::uint64_t i = start; i < end && worker.ledger().faults == 0; ++i)
+          worker.run(range.first + i);
+      }
+      return worker.ledger();
+    };
+    std::vector<std::future<Ledger>> workers;
+    workers.reserve(threads_);
+    for (int thread = 0; thread < threads_; ++thread) workers.push_back(std::async(std::launch::async, work));
+    for (std::future<Ledger>& worker : workers) {
+      const Ledger ledger = worker.get();
+      check_faults(ledger.faults, range);
+      tally_.emitted += ledger.emitted;
+      tally_.escaped += ledger.escaped;
+    }
+  }
+
+  const Model& model_;
   TransportView view_;
   int threads_;
   DoseTally tally_;

@@ -4,7 +4,9 @@
 #include <vector>
 
 #include "engine/cuda/device_array.cuh"
+#include "engine/cuda/device_feeder.cuh"
 #include "engine/cuda/transport_kernel.cuh"
+#include "engine/sources/phase_space_feed.hpp"
 #include "tally/warp_buffer.cuh"
 
 namespace voxgray {
@@ -37,6 +39,8 @@ void require_gpu_memory(const Model& model, int gpu) {
     bytes += elements.size() * sizeof(T);
     return elements.data();
   });
+  if (model.plan().particles() > 0 || model.phase_space())
+    bytes += DeviceFeeder::kMostDrawn * sizeof(Particle);
   bytes += view.tally_size() * (3 * sizeof(Atomic64) + sizeof(VoxelSums));
   const std::size_t available = free_memory();
   if (bytes <= available) return;
@@ -47,11 +51,14 @@ void require_gpu_memory(const Model& model, int gpu) {
 class CudaBackend final : public Backend {
  public:
   CudaBackend(const Model& model, LaunchShape shape, TransportKernel kernel)
-      : kernel_(kernel), shape_(shape) {
-    view_ = model.view([&]<class T>(const std::vector<T>& elements) {
+      : model_(model), kernel_(kernel), shape_(shape) {
+    const auto place = [&]<class T>(const std::vector<T>& elements) {
       tables_.emplace_back(std::as_bytes(std::span(elements)));
       return reinterpret_cast<const T*>(tables_.back().data());
-    });
+    };
+    view_ = model.view(place);
+    plan_ = model.plan().view(place);
+    if (const auto& file = model.phase_space()) shape_.stack_entries += file->largest_group * file->uses;
     pairs_ = DeviceArray<Atomic64>(2 * std::size_t{view_.tally_size()});
     residuals_ = DeviceArray<Atomic64>(view_.tally_size());
     sums_ = DeviceArray<VoxelSums>(view_.tally_size());
@@ -62,25 +69,21 @@ class CudaBackend final : public Backend {
 
   void run(HistoryRange range) override {
     select_gpu(shape_.gpu);
-    LaunchStatus status = launch(range);
-    while (status.tally.spill_needed > 0 || status.stack_overflowed) {
-      shape_.spill_entries = std::max(shape_.spill_entries, status.tally.spill_needed * 4 / 3);
-      if (status.stack_overflowed) shape_.stack_entries += shape_.stack_entries / 2 + 1;
-      allocate_thread_memory();
-      pairs_.clear();
-      residuals_.clear();
-      status = launch(range);
+    if (const auto& file = model_.phase_space()) {
+      feed_groups(*file, model_.grid(), range, [&](HistoryRange groups, const ParticleGroups& piece) {
+        view_.feed = feeder_.upload(piece, groups.first, file->uses);
+        transport(groups);
+        return true;
+      });
+    } else if (plan_.draw_count > 0) {
+      for (std::uint64_t done = 0; done < range.count; done += DeviceFeeder::kMostDrawn) {
+        const HistoryRange piece{range.first + done, std::min(range.count - done, DeviceFeeder::kMostDrawn)};
+        view_.feed = feeder_.draw(plan_, view_.key, piece);
+        transport(piece);
+      }
+    } else {
+      transport(range);
     }
-    check_faults(status.tally.faults, range);
-
-    constexpr std::uint32_t kFoldThreads = 256;
-    const std::uint32_t voxels = view_.tally_size();
-    fold_kernel<<<(voxels + kFoldThreads - 1) / kFoldThreads, kFoldThreads>>>(launch_tally(), sums_.data(),
-                                                                              voxels);
-    check_cuda(cudaGetLastError(), "start adding up the tally");
-    check_cuda(cudaDeviceSynchronize(), "add up the tally");
-    tally_.emitted += {status.emitted, 0};
-    tally_.escaped += {status.escaped, 0};
     tally_.histories += range.count;
   }
 
@@ -106,8 +109,8 @@ class CudaBackend final : public Backend {
   [[nodiscard]] std::uint64_t first_batch() const override { return 4 * thread_count(); }
 
   [[nodiscard]] std::size_t bytes_held() const override {
-    std::size_t bytes =
-        pairs_.bytes() + residuals_.bytes() + sums_.bytes() + spill_.bytes() + stacks_.bytes();
+    std::size_t bytes = pairs_.bytes() + residuals_.bytes() + sums_.bytes() + spill_.bytes() +
+                        stacks_.bytes() + feeder_.bytes();
     for (const DeviceArray<std::byte>& table : tables_) bytes += table.bytes();
     return bytes;
   }
@@ -121,6 +124,28 @@ class CudaBackend final : public Backend {
   }
   [[nodiscard]] LaunchTally launch_tally() const {
     return {pairs_.data(), residuals_.data(), spill_.data(), shape_.spill_entries, &status_.data()->tally};
+  }
+
+  void transport(HistoryRange range) {
+    LaunchStatus status = launch(range);
+    while (status.tally.spill_needed > 0 || status.stack_overflowed) {
+      shape_.spill_entries = std::max(shape_.spill_entries, status.tally.spill_needed * 4 / 3);
+      if (status.stack_overflowed) shape_.stack_entries += shape_.stack_entries / 2 + 1;
+      allocate_thread_memory();
+      pairs_.clear();
+      residuals_.clear();
+      status = launch(range);
+    }
+    check_faults(status.tally.faults, range);
+
+    constexpr std::uint32_t kFoldThreads = 256;
+    const std::uint32_t voxels = view_.tally_size();
+    fold_kernel<<<(voxels + kFoldThreads - 1) / kFoldThreads, kFoldThreads>>>(launch_tally(), sums_.data(),
+                                                                              voxels);
+    check_cuda(cudaGetLastError(), "start adding up the tally");
+    check_cuda(cudaDeviceSynchronize(), "add up the tally");
+    tally_.emitted += {status.emitted, 0};
+    tally_.escaped += {status.escaped, 0};
   }
 
   void complete_shape() {
@@ -177,10 +202,13 @@ class CudaBackend final : public Backend {
     return status;
   }
 
+  const Model& model_;
   TransportKernel kernel_;
   LaunchShape shape_;
   std::vector<DeviceArray<std::byte>> tables_;
   TransportView view_{};
+  PlanView plan_{};
+  DeviceFeeder feeder_;
   DeviceArray<Atomic64> pairs_, residuals_;
   DeviceArray<VoxelSums> sums_;
   DeviceArray<Deposit> spill_;

@@ -30,16 +30,19 @@ class DeviceArray {
     clear();
   }
 
-  explicit DeviceArray(std::span<const T> host) : DeviceArray(host.size()) {
-    if (host.empty()) return;
-    check_cuda(cudaMemcpy(data(), host.data(), bytes(), cudaMemcpyHostToDevice), "take in a table");
-  }
+  explicit DeviceArray(std::span<const T> host) : DeviceArray(host.size()) { copy_from(host); }
 
   [[nodiscard]] T* data() const { return elements_.get(); }
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::size_t bytes() const { return size_ * sizeof(T); }
 
   void clear() { check_cuda(cudaMemsetAsync(data(), 0, bytes()), "clear memory"); }
+
+  /// To the front.
+  void copy_from(std::span<const T> host) {
+    if (host.empty()) return;
+    check_cuda(cudaMemcpy(data(), host.data(), host.size_bytes(), cudaMemcpyHostToDevice), "take in a table");
+  }
 
   /// Waits for the launches before it, and reports their errors.
   void copy_to(T* host) const { copy_to(host, 0, size_); }

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "engine/sources/plan_tables.hpp"
 #include "engine/transport/particle.hpp"
 
 namespace voxgray {
@@ -44,6 +45,34 @@ std::vector<Emission> decay_emissions(const Nuclide& nuclide) {
   return emissions;
 }
 
+/// On the axis, and with each linac counted once.
+std::vector<Emission> plan_emissions(const Plan& plan) {
+  std::vector<Emission> emissions;
+  for (const Linac& linac : plan.linacs) {
+    std::ranges::copy(spectrum_emissions(ParticleKind::kPhoton, linac.spectrum),
+                      std::back_inserter(emissions));
+    for (Emission each : spectrum_emissions(ParticleKind::kElectron, electron_spectrum(linac.electrons))) {
+      each.yield *= linac.electrons.per_photon;
+      emissions.push_back(each);
+    }
+  }
+  return emissions;
+}
+
+std::vector<Emission> all_emissions(const Source& source) {
+  if (const auto* file = std::get_if<PhaseSpace>(&source.shape)) return file->emissions;
+  if (const auto* plan = std::get_if<Plan>(&source.shape)) return plan_emissions(*plan);
+  return source.nuclide ? decay_emissions(*source.nuclide)
+                        : spectrum_emissions(source.particle, source.spectrum);
+}
+
+/// Softening at most doubles a weight, and lowers the energy as much.
+double most_fluence(const Plan& plan) {
+  double most = 1;
+  for (const Linac& linac : plan.linacs) most = std::max(most, std::ranges::max(linac.off_axis.fluences));
+  return most;
+}
+
 double most_carried(std::span<const Emission> emissions) {
   float most = 0;
   for (const Emission& emission : emissions)
@@ -54,8 +83,7 @@ double most_carried(std::span<const Emission> emissions) {
 }  // namespace
 
 std::vector<Emission> emissions_of(const Source& source) {
-  std::vector<Emission> emissions = source.nuclide ? decay_emissions(*source.nuclide)
-                                                   : spectrum_emissions(source.particle, source.spectrum);
+  std::vector<Emission> emissions = all_emissions(source);
   std::erase_if(emissions, [](const Emission& emission) { return !(emission.yield > 0); });
   return emissions;
 }
@@ -87,6 +115,9 @@ double max_particle_energy(std::span<const Source> sources) {
 }
 
 double max_history_energy(std::span<const Source> sources) {
+  if (const auto* file = std::get_if<PhaseSpace>(&sources.front().shape)) return file->most_energy;
+  if (const auto* plan = std::get_if<Plan>(&sources.front().shape))
+    return most_fluence(*plan) * max_particle_energy(sources);
   double most = 0;
   for (const Source& source : sources) {
     double sum = 0;

@@ -5,6 +5,8 @@
 #include <cstddef>
 
 #include "engine/sources/emissions.hpp"
+#include "engine/sources/phase_space_feed.hpp"
+#include "engine/sources/plan_tables.hpp"
 #include "engine/sources/voxel_emitter.hpp"
 
 namespace voxgray {
@@ -69,6 +71,16 @@ Emitter make_emitter(const VoxelEmitter& image, const Grid& grid) {
   return emitter;
 }
 
+/// A source that is fed has no tables here.
+Emitter make_emitter(const auto& /*shape*/, const Grid& /*grid*/) {
+  return {};
+}
+
+bool any_enters(std::span<const Particle> particles, const BorderedGrid& grid) {
+  return std::ranges::any_of(
+      particles, [&](Particle particle) { return particle.energy > 0 && enter_grid(grid, particle); });
+}
+
 /// The bins of one draw, before they get their alias table.
 struct Lottery {
   std::vector<SourceBin> bins;
@@ -105,6 +117,7 @@ struct Lottery {
 }  // namespace
 
 SourceTables::SourceTables(std::span<const Source> sources, const Grid& grid) {
+  if (sources.front().is_fed()) return;
   Lottery first_draw;
   for (const Source& source : sources) {
     Emitter emitter = std::visit([&](const auto& shape) { return make_emitter(shape, grid); }, source.shape);
@@ -129,13 +142,26 @@ SourceTables::SourceTables(std::span<const Source> sources, const Grid& grid) {
 
 bool reaches_grid(const Source& source, const Grid& grid) {
   if (const auto* image = std::get_if<VoxelEmitter>(&source.shape)) return weight_inside(*image, grid) > 0;
-  const SourceTables tables({&source, 1}, grid);
+  constexpr std::uint64_t kTrials = 1'000'000;
   const BorderedGrid bordered = BorderedGrid::around(grid);
   bool reached = false;
-  for (std::uint64_t trial = 0; trial < 1'000'000 && !reached; ++trial) {
+  if (const auto* file = std::get_if<PhaseSpace>(&source.shape)) {
+    std::uint64_t tried = 0;
+    feed_groups(*file, grid, {0, file->histories}, [&](HistoryRange /*groups*/, const ParticleGroups& piece) {
+      reached = any_enters(piece.particles, bordered);
+      tried += piece.particles.size();
+      return !reached && tried < kTrials;
+    });
+    return reached;
+  }
+  const auto* plan = std::get_if<Plan>(&source.shape);
+  const PlanTables heads = plan != nullptr ? PlanTables(*plan, grid) : PlanTables();
+  const SourceTables tables({&source, 1}, grid);
+  const auto try_out = [&](Particle particle) { reached |= any_enters({&particle, 1}, bordered); };
+  for (std::uint64_t trial = 0; trial < kTrials && !reached; ++trial) {
     HistoryStream stream{trial};
-    const auto try_out = [&](Particle particle) { reached |= enter_grid(bordered, particle); };
-    try_out(tables.view().sample(stream.next(0), stream, 0, try_out));
+    try_out(plan != nullptr ? heads.view().sample(trial, 0)
+                            : tables.view().sample(stream.next(0), stream, 0, try_out));
   }
   return reached;
 }

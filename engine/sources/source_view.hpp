@@ -42,6 +42,12 @@ struct SourceBin {
   [[nodiscard]] HOST_DEVICE float energy(std::uint32_t word) const { return low + width * uniform(word); }
 };
 
+HOST_DEVICE const SourceBin* draw_bin(const SourceBin* bins, TableRange range, std::uint32_t word) {
+  const AliasDraw draw(range.count, word);
+  const SourceBin* bin = bins + range.first + draw.column;
+  return draw.rest > bin->column.keep ? bins + bin->column.alias : bin;
+}
+
 /// A column of the alias table over an image's voxels.
 struct SourceCell {
   std::uint32_t keep, voxel, alias_voxel;
@@ -78,12 +84,6 @@ struct SourceView {
   const SourceCell* cells;
   TableRange first_draw;  // picks the source too
 
-  [[nodiscard]] HOST_DEVICE const SourceBin* draw_bin(TableRange range, std::uint32_t word) const {
-    const AliasDraw draw(range.count, word);
-    const SourceBin* bin = bins + range.first + draw.column;
-    return draw.rest > bin->column.keep ? bins + bin->column.alias : bin;
-  }
-
   /// Uniform in the box, or in the part of an image's voxel that is inside the phantom.
   HOST_DEVICE Vec3 draw_position(const Emitter& emitter, HistoryStream& stream, const RandomKey& key) const {
     Vec3 low = emitter.position;
@@ -109,7 +109,7 @@ struct SourceView {
   template <class Emit>
   HOST_DEVICE Particle sample(RandomBlock words, HistoryStream& stream, const RandomKey& key,
                               Emit&& emit) const {
-    const SourceBin* bin = draw_bin(first_draw, words.a);
+    const SourceBin* bin = draw_bin(bins, first_draw, words.a);
     const Emitter& emitter = emitters[bin->emitter];
     Particle particle{emitter.position, emitter.axis, bin->energy(words.b), 1, bin->particle, true};
     const float u = uniform(words.c);
@@ -123,7 +123,7 @@ struct SourceView {
       VOXGRAY_KEEP_LOOP
       for (std::uint32_t draw = 0; draw < emitter.draws.count; ++draw) {
         const RandomBlock more = stream.next(key);
-        const SourceBin* other = draw_bin(draws[emitter.draws.first + draw], more.a);
+        const SourceBin* other = draw_bin(bins, draws[emitter.draws.first + draw], more.a);
         if (other->low == 0) continue;
         emit(Particle{particle.position, isotropic_direction(uniform(more.c), uniform(more.d)),
                       other->energy(more.b), 1, other->particle, true});
@@ -132,6 +132,14 @@ struct SourceView {
     }
     return particle;
   }
+};
+
+/// Particles that were made before transport, for the histories from `first` on.
+struct FeedView {
+  const Particle* particles;    // null if the sources are sampled instead
+  const std::uint32_t* starts;  // of each history's; null if each has one
+  std::uint64_t first;
+  std::uint32_t uses;
 };
 
 /// Flies a particle through the vacuum to the grid. Returns false if it misses.

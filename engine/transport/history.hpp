@@ -94,8 +94,29 @@ HOST_DEVICE bool arrives(const TransportView& view, History& history, Particle& 
   return false;
 }
 
+/// Stacks the history's particles, and leaves it to end_particle to take the first.
+template <class Sink>
+HOST_DEVICE void fed_emission(const TransportView& view, History& history, Sink& sink) {
+  const FeedView& feed = view.feed;
+  const auto index = static_cast<std::uint32_t>(history.stream.history - feed.first);
+  const std::uint32_t end = feed.starts == nullptr ? index + 1 : feed.starts[index + 1];
+  VOXGRAY_KEEP_LOOP
+  for (std::uint32_t i = (feed.starts == nullptr ? index : feed.starts[index]) * feed.uses;
+       i < end * feed.uses; ++i) {
+    Particle particle = feed.particles[i / feed.uses];
+    if (particle.energy != 0 && arrives(view, history, particle, sink)) sink.push(particle);
+  }
+  history.position = {};
+  history.direction = {0, 0, 1};
+  history.next = Event::kParticleEnd;
+}
+
 template <class Sink>
 HOST_DEVICE void emission(const TransportView& view, History& history, RandomBlock words, Sink& sink) {
+  if (view.feed.particles != nullptr) [[unlikely]] {
+    fed_emission(view, history, sink);
+    return;
+  }
   Particle first = view.sources.sample(words, history.stream, view.key, [&](Particle other) {
     if (arrives(view, history, other, sink)) sink.push(other);
   });

@@ -98,6 +98,8 @@ struct TransportView {
   float max_splitting;
   std::uint32_t first_kerma_type;  // from this type on, the track-length estimator scores the whole voxel
 
+  FeedView feed;
+
   [[nodiscard]] std::uint32_t tally_size() const {
     return grid.voxel_count + channels.count * ChannelView::kStripes;
   }

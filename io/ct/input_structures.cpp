@@ -22,6 +22,12 @@ class Catalogue {
       recipe.rtstruct = read_path(node["rtstruct"], input);
       set_ = read_structure_set(*recipe.rtstruct, draft.slice_positions);
       input.warnings.insert(input.warnings.end(), set_.warnings.begin(), set_.warnings.end());
+      for (const Roi& roi : set_.rois) {
+        recipe.frame_of_reference_uid = roi.frame_of_reference_uid;
+        if (roi.frame_of_reference_uid == set_.rois[0].frame_of_reference_uid) continue;
+        recipe.frame_of_reference_uid.clear();
+        break;
+      }
       if (input.dicom) frame_ = input.dicom->frame_of_reference_uid;
       if (frame_.empty()) {
         input.warnings.push_back(

@@ -17,6 +17,11 @@ inline constexpr DicomTag kDoseSummationType{0x3004, 0x000A, "DoseSummationType"
 inline constexpr DicomTag kFrameOffsets{0x3004, 0x000C, "GridFrameOffsetVector"};
 inline constexpr DicomTag kDoseGridScaling{0x3004, 0x000E, "DoseGridScaling"};
 inline constexpr DicomTag kReferencedPlans{0x300C, 0x0002, "ReferencedRTPlanSequence"};
+inline constexpr DicomTag kReferencedBeams{0x300C, 0x0004, "ReferencedBeamSequence"};
+inline constexpr DicomTag kReferencedBeamNumber{0x300C, 0x0006, "ReferencedBeamNumber"};
+inline constexpr DicomTag kReferencedFractionGroups{0x300C, 0x0020, "ReferencedFractionGroupSequence"};
+inline constexpr DicomTag kReferencedFractionGroupNumber{0x300C, 0x0022, "ReferencedFractionGroupNumber"};
+inline constexpr const char* kRtPlanClass = "1.2.840.10008.5.1.4.1.1.481.5";
 
 /// DoseUnits knows only GY and RELATIVE. Any other unit is RELATIVE, and follows this in DoseComment.
 inline constexpr std::string_view kUnitComment = "voxgray unit: ";

@@ -19,7 +19,6 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr const char* kRtDoseClass = "1.2.840.10008.5.1.4.1.1.481.2";
-constexpr const char* kRtPlanClass = "1.2.840.10008.5.1.4.1.1.481.5";
 constexpr std::size_t kLongestComment = 64;
 constexpr std::size_t kHeaderRoom = 1 << 24;  // bytes
 constexpr int kLongestSide = UINT16_MAX;
@@ -158,7 +157,7 @@ DoseReferences completed(DoseReferences references) {
   }
   if (references.plan.empty()) references.plan = {{dicom::kDoseSummationType, "PLAN"}};
   if (references.plan.size() == 1 && references.plan.front().bytes == "PLAN") {
-    const Values plan{{dicom::kReferencedSopClass, kRtPlanClass},
+    const Values plan{{dicom::kReferencedSopClass, dicom::kRtPlanClass},
                       {dicom::kReferencedSopInstance, new_dicom_uid()}};
     references.plan.push_back({dicom::kReferencedPlans, {}, {plan}});
   }

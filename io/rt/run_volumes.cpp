@@ -26,7 +26,7 @@ void write_run_volumes(const std::filesystem::path& folder, std::string_view for
   if (format == "3ddose") {
     write_3ddose(dose, BinEdges::of(volumes.grid), volumes.dose, volumes.uncertainty);
   } else if (format == "dcm") {
-    const DoseReferences shared = completed({volumes.dicom, {}, volumes.quantity});
+    const DoseReferences shared = completed(volumes.references);
     write_rtdose(dose, volumes.grid, volumes.dose, volumes.dose_unit, shared, volumes.dicom_bits);
     write_rtdose(uncertainty, volumes.grid, volumes.uncertainty, kUncertaintyUnit, shared,
                  volumes.dicom_bits);

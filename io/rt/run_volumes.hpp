@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "geometry/grid.hpp"
-#include "io/dicom_context.hpp"
+#include "io/rt/rtdose.hpp"
 
 namespace voxgray {
 
@@ -22,9 +22,8 @@ struct RunVolumes {
   std::span<const float> dose;
   std::span<const float> uncertainty;  // relative
   std::string dose_unit;               // only "Gy" becomes an RTDOSE in GY
-  DicomContext dicom;                  // empty without a DICOM CT; the study and the frame are then new
+  DoseReferences references;           // without a DICOM CT or a plan, the study and the frame are new
   int dicom_bits = 32;                 // or 16
-  std::string quantity{};              // such as "dose to water"
 };
 
 /// The dose's file, then the uncertainty's. A .3ddose file holds both.

@@ -12,6 +12,7 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = os.environ.get("VOXGRAY_BINARY", str(ROOT / "build/release/bin/voxgray"))
+BACKEND = os.environ.get("VOXGRAY_BACKEND", "cpu")
 Json = dict[str, Any]
 
 HOT_SPOT_MM = (-6.0, 25.0, 112.0)

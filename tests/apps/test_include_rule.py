@@ -15,9 +15,10 @@ MAY_INCLUDE = {
     "tally": {"core", "tally"},
     "engine": ENGINE,
     "analysis": {"core", "geometry", "analysis"},
-    "io": ENGINE | {"analysis", "io"},
-    "apps": ENGINE | {"analysis", "io", "apps"},
-    "api": ENGINE | {"analysis", "io", "voxgray"},
+    "commissioning": ENGINE | {"commissioning"},
+    "io": ENGINE | {"analysis", "commissioning", "io"},
+    "apps": ENGINE | {"analysis", "commissioning", "io", "apps"},
+    "api": ENGINE | {"analysis", "commissioning", "io", "voxgray"},
 }
 # Libraries that are slow to compile, and where each may appear; * spans folders.
 CONFINED = {"itk": "io/*.cpp", "gdcm": "io/*.cpp", "nlohmann/": "io/*", "CLI/": "apps/main.cpp"}

@@ -11,9 +11,8 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from program import BINARY, ProgramTest, read_nrrd, record_of, small_case
+from program import BACKEND, BINARY, ProgramTest, read_nrrd, record_of, small_case
 
-BACKEND = os.environ.get("VOXGRAY_BACKEND", "cpu")
 HISTORIES = 300_000 if BACKEND == "cpu" else 200_000_000
 RUN = ("run", "in.json", "--backend", BACKEND, "--quiet", "--no-report")
 MPIRUN = (

@@ -1,0 +1,155 @@
+#include "commissioning/pencil_model.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "commissioning/water_kernels.hpp"
+#include "core/constants.hpp"
+#include "core/parallel.hpp"
+#include "engine/sources/plan_tables.hpp"
+
+namespace voxgray {
+namespace {
+
+/// One of the head's sources, seen from one point.
+struct SourceSight {
+  const Linac& head;
+  const TankPoint& point;
+  double distance;  // from the target
+  std::array<double, 2> sigmas;
+
+  /// The share of the source that the jaws leave open, from a place so far along the axis from it. `blur` is
+  /// a standard deviation at that place.
+  [[nodiscard]] double open_share(Vec3d place, double blur) const {
+    double share = 1;
+    for (std::size_t axis = 0; axis < 2 && share > 0; ++axis) {
+      const double lever = place.z / (head.jaw_distances[axis] - distance);
+      const double edge = lever * point.field[axis] / 2 * head.jaw_distances[axis] / head.axis_distance;
+      const double width = std::numbers::sqrt2 * std::sqrt(square(sigmas[axis] * (lever - 1)) + square(blur));
+      const auto step = [&](double way) {
+        return std::abs(way) > 4 * width ? std::copysign(1, way) : std::erf(way / width);
+      };
+      const double across = axis == 0 ? place.x : place.y;
+      share *= (step(edge - across) + step(edge + across)) / 2;
+    }
+    return share;
+  }
+
+  /// Calls add(radius, doses) for pencils in rings around the point: where each crosses the plane of the
+  /// isocentre, and each kernel's MeV/mm³ for 1 MeV/mm² there.
+  void for_each_pencil(double detector_sigma, auto add) const {
+    constexpr int kAround = 40;
+    const WaterKernels& kernels = water_kernels();
+    const double to_surface = point.ssd - distance;
+    const double to_isocentre = head.axis_distance - distance;
+    const Vec3d place = point.place + Vec3d{0, 0, to_surface};
+    const double reach = norm(place);
+    const Vec3d along = normalized(place);
+    const Vec3d first = normalized(cross(Vec3d{0, 1, 0}, along));
+    const Vec3d second = cross(along, first);
+    std::vector<float> doses(kernels.count());
+    for (std::size_t ring = 0; ring < kernels.rings(); ++ring) {
+      const double radius = (kernels.ring_edges[ring] + kernels.ring_edges[ring + 1]) / 2;
+      const double sine = radius / reach;
+      if (sine > 0.6) break;
+      const double cosine = std::sqrt(1 - square(sine));
+      // The blur stands for the ring's width, and smooths the few samples.
+      const double blur = std::hypot(detector_sigma, 0.05 * radius);
+      for (int i = 0; i < kAround; ++i) {
+        const double turn =
+            2 * std::numbers::pi * (i + std::numbers::phi * static_cast<double>(ring)) / kAround;
+        const Vec3d ray = cosine * along + sine * (std::cos(turn) * first + std::sin(turn) * second);
+        const double open = ray.z > 0.5 ? open_share(reach * cosine * ray, blur) : 0;
+        if (open == 0) continue;
+        kernels.at(reach * cosine - to_surface / ray.z, ring, doses);
+        const auto scale = static_cast<float>(open * square(to_isocentre / reach) /
+                                              (ray.z * ray.z * ray.z * cosine * kAround));
+        for (float& dose : doses) dose *= scale;
+        add(to_isocentre * std::sqrt(square(ray.x) + square(ray.y)) / ray.z, doses);
+      }
+    }
+  }
+};
+
+std::vector<float> response_at(const TankPoint& point, const Linac& head, double detector_sigma) {
+  const std::size_t kernels = water_kernels().count();
+  const std::vector<double>& radii = head.off_axis.radii;
+  std::vector<double> sigmas = head.extra_focal.sigmas;
+  sigmas.push_back(head.electrons.sigma);
+  std::vector<float> response((radii.size() + sigmas.size()) * kernels);
+  const auto add_to = [&](std::size_t part, double share, std::span<const float> doses) {
+    for (std::size_t i = 0; i < kernels; ++i)
+      response[part * kernels + i] += static_cast<float>(share) * doses[i];
+  };
+  const SourceSight primary{head, point, 0, {head.spot[0] / kFwhmPerSigma, head.spot[1] / kFwhmPerSigma}};
+  primary.for_each_pencil(detector_sigma, [&](double radius, std::span<const float> doses) {
+    const std::size_t node = std::ranges::upper_bound(radii, radius) - radii.begin();
+    if (node == radii.size()) return;
+    const double beyond = (radius - radii[node - 1]) / (radii[node] - radii[node - 1]);
+    add_to(node - 1, 1 - beyond, doses);
+    add_to(node, beyond, doses);
+  });
+  for (std::size_t i = 0; i < sigmas.size(); ++i) {
+    const SourceSight scatter{head, point, head.scatter_distance, {sigmas[i], sigmas[i]}};
+    scatter.for_each_pencil(detector_sigma, [&](double /*radius*/, std::span<const float> doses) {
+      add_to(radii.size() + i, 1, doses);
+    });
+  }
+  return response;
+}
+
+/// The MeV/mm² in each part of a response, for one primary photon a mm².
+std::vector<double> energy_fluences(const Linac& head) {
+  const WaterKernels& kernels = water_kernels();
+  const Spectrum& spectrum = head.spectrum;
+  const double total = std::reduce(spectrum.weights.begin(), spectrum.weights.end());
+  std::vector<double> fluences;
+  const auto add_part = [&] {
+    fluences.resize(fluences.size() + kernels.count());
+    return std::span(fluences).last(kernels.count());
+  };
+  const auto add_photons = [&](double fluence, double energy_factor) {
+    const std::span<double> part = add_part();
+    for (std::size_t bin = 0; bin < spectrum.weights.size(); ++bin) {
+      // Two-point Gauss, as a bin may be wide.
+      for (const double side : {-1, 1}) {
+        const double energy =
+            spectrum.centre(bin) + side * (spectrum.edges[bin + 1] - spectrum.edges[bin]) / std::sqrt(12);
+        spread_over(kernels.photon_energies, energy_factor * energy,
+                    fluence * energy * spectrum.weights[bin] / (2 * total), part);
+      }
+    }
+  };
+  const auto& [radii, off_axis, softening] = head.off_axis;
+  for (std::size_t node = 0; node < radii.size(); ++node)
+    add_photons(off_axis[node], softened(softening, radii[node]));
+  for (const double weight : head.extra_focal.weights) add_photons(weight, head.extra_focal.energy_factor);
+  spread_over(kernels.electron_means, head.electrons.mean_energy,
+              head.electrons.per_photon * electron_spectrum(head.electrons).mean(),
+              add_part().last(kernels.electron_means.size()));
+  return fluences;
+}
+
+}  // namespace
+
+PencilModel::PencilModel(const Linac& head, std::span<const TankPoint> points, double detector_diameter)
+    : responses_(points.size()) {
+  for_each_in_parallel(points.size(), [&](std::size_t i) {
+    responses_[i] = response_at(points[i], head, detector_diameter / 4);
+  });
+}
+
+std::vector<double> PencilModel::doses(const Linac& head) const {
+  constexpr double kKilogramsPerCubicMm = 1e-6;
+  const std::vector<double> fluences = energy_fluences(head);
+  std::vector<double> doses;
+  for (const std::vector<float>& response : responses_) {
+    doses.push_back(std::inner_product(response.begin(), response.end(), fluences.begin(), 0.0) *
+                    head.fluence_per_mu * kJoulePerMeV / kKilogramsPerCubicMm);
+  }
+  return doses;
+}
+
+}  // namespace voxgray

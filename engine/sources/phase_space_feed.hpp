@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "engine/backend.hpp"
+#include "engine/phase_space.hpp"
+#include "geometry/grid.hpp"
+
+namespace voxgray {
+
+/// Hands over the particles of a range of original histories in pieces, ready for transport, each with the
+/// range of its groups. The file does not say which histories left none, so those are spread evenly. `take`
+/// returns whether to go on.
+void feed_groups(const PhaseSpace& file, const Grid& grid, HistoryRange histories,
+                 const std::function<bool(HistoryRange groups, const ParticleGroups&)>& take);
+
+}  // namespace voxgray

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/linac.hpp"
+#include "io/beams/phase_space_file.hpp"
+#include "io/dicom_context.hpp"
+
+/// Phase spaces and plans as the input describes them, and what was found in their files.
+namespace voxgray {
+
+inline constexpr const char* kResearchNotice = "voxgray is research software, not a certified medical device";
+
+struct PhaseSpacePlacement {
+  Vec3d isocentre;
+  double isocentre_z = 0;                        // in the file
+  double gantry = 0, collimator = 0, couch = 0;  // degrees
+  PatientPosition position = PatientPosition::kHfs;
+};
+
+struct PhaseSpaceRecipe {
+  std::string where;  // "FILE: KEY", to begin a message
+  std::filesystem::path path;
+  std::optional<PhaseSpacePlacement> placement;
+  std::optional<std::uint64_t> histories, uses;
+  PhaseSpaceSummary summary;
+};
+
+/// A linac's file.
+struct LinacModel {
+  std::string name;
+  bool commissioned = false;
+  ReferenceDose reference;
+  Linac linac;
+};
+
+struct BeamLabel {
+  int number = 0;
+  std::string name;
+  double meterset = 0;  // MU in a fraction
+};
+
+struct PlanPlacement {
+  std::optional<Vec3d> isocentre;
+  std::optional<PatientPosition> position;
+};
+
+struct PlanRecipe {
+  std::string where;
+  std::filesystem::path path;
+  std::vector<LinacModel> models;  // of the problem's linacs
+  std::vector<BeamLabel> beams;    // of the problem's beams
+  bool all_beams = true;           // of the fraction group
+  bool per_fraction = false;
+  bool bolus_in_phantom = false;
+  std::optional<PlanPlacement> placement;
+  int fraction_group = 0, fractions = 0;
+  bool only_group = true;
+  std::string uid;
+  DicomContext context;
+};
+
+}  // namespace voxgray

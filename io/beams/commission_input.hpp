@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "commissioning/fit.hpp"
+#include "io/beams/beam_recipes.hpp"
+
+namespace voxgray {
+
+struct CommissionInput {
+  LinacModel model;  // to start from, with the clinic's name, MLC and reference dose
+  std::vector<Curve> curves;
+  double detector_diameter = 0;
+  std::vector<std::string> missing;  // the keys of the measurements that were not given
+  std::vector<std::string> warnings;
+};
+
+/// Reads the file of docs/linacs.md, and the tables that it names. Throws InputError.
+CommissionInput read_commission_input(const std::filesystem::path& path);
+
+/// Sorts a table's rows into curves, and thins those to the points that shape them.
+std::vector<Curve> read_curves(const std::filesystem::path& path, Curve::Kind kind,
+                               std::vector<std::string>& warnings);
+
+}  // namespace voxgray

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "io/input.hpp"
+#include "io/json_node.hpp"
+#include "io/rt/rtdose.hpp"
+
+/// The input's phase_space and plan sources. All functions throw InputError.
+namespace voxgray {
+
+/// The file waits for finish_phase_space, which needs the number of histories.
+PhaseSpaceRecipe read_phase_space_keys(const JsonNode& node, const Input& input);
+void finish_phase_space(Input& input);
+
+/// Gives the input its recipe.
+Plan read_plan(const JsonNode& node, Input& input);
+/// Once there is a phantom: checks the frame of reference, and sets the source's weight.
+void finish_plan(Input& input);
+
+/// What an RTDOSE of this input belongs to.
+DoseReferences dose_references(const Input& input);
+
+}  // namespace voxgray
