@@ -87,6 +87,12 @@ void check_agreement(Ranks& ranks, const Problem& problem, const RunControl& con
 
 RunState initial_state(const Problem& problem, const TransportSettings& settings,
                        std::uint64_t first_history) {
+  if (const PhaseSpace* file = problem.phase_space();
+      file != nullptr && first_history + problem.histories > file->histories) {
+    throw InputError(
+        fmt::format("--first-history and --histories reach past the {} original histories of the phase space",
+                    file->histories));
+  }
   RunState state;
   state.problem = fingerprint(problem);
   state.transport = fingerprint(settings);
@@ -100,12 +106,6 @@ std::optional<RunResult> simulate(const Problem& problem, const RunOptions& opti
   Ranks alone;
   Ranks& ranks = options.ranks != nullptr ? *options.ranks : alone;
   const TransportSettings settings = resolve_settings(problem, options.variance_reduction);
-  if (const PhaseSpace* file = problem.phase_space();
-      file != nullptr && state.streams[0].first + problem.histories > file->histories) {
-    throw InputError(
-        fmt::format("--first-history and --histories reach past the {} original histories of the phase space",
-                    file->histories));
-  }
   // The driver takes as long to start as the tables take to build.
   std::future<DeviceInfo> chosen = std::async(std::launch::async, choose_device, options);
   const Model model(problem, settings);

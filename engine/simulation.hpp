@@ -67,7 +67,7 @@ struct RunResult {
   double reduction_seconds = 0;  // for all of those; they are a part of the other times
 };
 
-/// The state of a run that has no history yet.
+/// The state of a run that has no history yet. Throws InputError if a phase space has too few.
 RunState initial_state(const Problem& problem, const TransportSettings& settings,
                        std::uint64_t first_history = 0);
 

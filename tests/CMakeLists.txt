@@ -9,6 +9,6 @@ function(voxgray_tests name)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST)
 endfunction()
 
-foreach(folder geometry physics tally engine analysis io apps validation api benchmarks fuzz)
+foreach(folder geometry physics tally engine analysis commissioning io apps validation api benchmarks fuzz)
   add_subdirectory(${folder})
 endforeach()

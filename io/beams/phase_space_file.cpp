@@ -53,14 +53,32 @@ void check_record(const PhaseSpaceFormat& format, std::uint64_t number, const Ph
           "at most 100000 mm");
 }
 
+/// Tells where groups begin. Particles before the first mark join its history. Old files mark none, and each
+/// particle then stands alone.
+struct Grouping {
+  std::optional<std::uint64_t> first_mark;
+
+  explicit Grouping(const PhaseSpaceFormat& format) {
+    const auto look = [&](std::uint64_t number, const PhaseSpaceRecord& record) {
+      if (record.new_history) first_mark = number;
+      return !first_mark && number <= PhaseSpace::kMaxParticles;
+    };
+    for_each_record(format, 0, look, [](std::string_view /*bytes*/) {});
+  }
+
+  [[nodiscard]] bool begins(std::uint64_t number, const PhaseSpaceRecord& record) const {
+    return number == 0 || !first_mark || (record.new_history && number != first_mark);
+  }
+};
+
 /// Follows the groups through a file.
 class Survey {
  public:
-  Survey(PhaseSpaceSummary& summary, bool marked) : summary_(summary), marked_(marked) {}
+  explicit Survey(PhaseSpaceSummary& summary) : summary_(summary), grouping_(summary.format) {}
 
   void add(std::uint64_t number, const PhaseSpaceRecord& record) {
     check_record(summary_.format, number, record);
-    if (number == 0 || record.new_history || !marked_) {
+    if (grouping_.begins(number, record)) {
       if (file_.groups++ % kGroupsPerBookmark == 0) bookmarks_.push_back(number);
       group_size_ = 0;
       group_energy_ = 0;
@@ -96,22 +114,22 @@ class Survey {
       file_.emissions.push_back(
           {static_cast<ParticleKind>(kind), highest_[kind], highest_[kind], 1e-9 * weights_[kind]});
     }
-    file_.read = [format = summary_.format, bookmarks = std::move(bookmarks_), marked = marked_](
+    file_.read = [format = summary_.format, bookmarks = std::move(bookmarks_), grouping = grouping_](
                      std::uint64_t first, std::uint64_t count, ParticleGroups& piece) {
-      read_groups(format, marked, bookmarks[first / kGroupsPerBookmark], first % kGroupsPerBookmark, count,
+      read_groups(format, grouping, bookmarks[first / kGroupsPerBookmark], first % kGroupsPerBookmark, count,
                   piece);
     };
     return std::move(file_);
   }
 
  private:
-  static void read_groups(const PhaseSpaceFormat& format, bool marked, std::uint64_t bookmark,
+  static void read_groups(const PhaseSpaceFormat& format, Grouping grouping, std::uint64_t bookmark,
                           std::uint64_t skipped, std::uint64_t count, ParticleGroups& piece) {
     piece.particles.clear();
     piece.starts.clear();
     std::uint64_t begun = 0;
     const auto take = [&](std::uint64_t number, const PhaseSpaceRecord& record) {
-      if ((number == bookmark || record.new_history || !marked) && begun++ >= skipped) {
+      if (grouping.begins(number, record) && begun++ >= skipped) {
         if (piece.starts.size() == count ||
             std::max(piece.particles.size(), piece.starts.size()) >= PhaseSpace::kPieceParticles)
           return false;
@@ -131,7 +149,7 @@ class Survey {
   }
 
   PhaseSpaceSummary& summary_;
-  bool marked_;
+  Grouping grouping_;
   PhaseSpace file_;
   std::vector<std::uint64_t> bookmarks_;
   std::uint32_t group_size_ = 0;
@@ -139,23 +157,12 @@ class Survey {
   std::array<double, 3> weights_{}, moments_{}, highest_{};
 };
 
-/// Old files mark no history; each particle then stands alone.
-bool marks_histories(const PhaseSpaceFormat& format) {
-  bool marked = false;
-  const auto look = [&](std::uint64_t number, const PhaseSpaceRecord& record) {
-    marked = record.new_history;
-    return !marked && number <= PhaseSpace::kMaxParticles;
-  };
-  for_each_record(format, 0, look, [](std::string_view /*bytes*/) {});
-  return marked;
-}
-
 }  // namespace
 
 PhaseSpace scan_phase_space(const std::filesystem::path& path, PhaseSpaceSummary& summary) {
   summary = {PhaseSpaceFormat::read(path)};
   const PhaseSpaceFormat& format = summary.format;
-  Survey survey(summary, marks_histories(format));
+  Survey survey(summary);
   std::uint64_t checksum = 0;
   for (const std::optional<double>& constant : format.constants) {
     if (constant) checksum = XXH3_64bits_withSeed(&*constant, sizeof(double), checksum);

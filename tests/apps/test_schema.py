@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import jsonschema
+from beams import write_beam_files
 from program import ROOT, Json, ProgramTest
 from scans import write_export
 
@@ -15,7 +16,7 @@ Place = tuple[str | int, ...]
 SCHEMA = json.loads((ROOT / "data/schema/input.schema.json").read_text())
 VALIDATOR = jsonschema.Draft7Validator(SCHEMA)
 REMOVED = object()
-PAGES = ("input", "nuclides", "radiopharmaceuticals")
+PAGES = ("input", "nuclides", "radiopharmaceuticals", "phase-spaces", "plans")
 
 
 def without_comments(text: str) -> Json:
@@ -61,6 +62,7 @@ class SchemaTest(ProgramTest):
     def setUp(self) -> None:
         super().setUp()
         write_export(self.folder)
+        write_beam_files(self.folder)
 
     def complaint(self, case: Json) -> str:
         done = self.voxgray(

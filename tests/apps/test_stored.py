@@ -35,6 +35,16 @@ class Stored(ProgramTest):
                 self.assertLessEqual(set(fields(record_of(run))), set(fields(record_of(out))))
                 self.voxgray("compare", run, out)
 
+    def test_linac_models_are_read(self) -> None:
+        for run in STORED:
+            clinic = {"name": "again", "linac": str(run / "linac.json")}
+            stored = json.loads((run / "linac.json").read_text())
+            self.write_input(clinic | {"reference": stored["reference"]})
+            self.voxgray("commission", "in.json", "-o", run.name, "--uncertainty", "1%")
+            again = json.loads((self.folder / run.name / "linac.json").read_text())
+            changed = {key for key, value in stored.items() if again[key] != value}
+            self.assertEqual(changed, {"name", "photons_per_cm2_per_MU"})
+
     def test_tallies_give_their_dose_again(self) -> None:
         for run in STORED:
             self.voxgray("merge", run, "-o", run.name)

@@ -4,7 +4,8 @@ find_program(VOXGRAY_FUZZ_COMPILER NAMES clang++-22 clang++ DOC "A clang that ha
 set(VOXGRAY_FUZZ_OPTIMISATION -O0 CACHE STRING "-O0 compiles sooner; -O1 suits long runs")
 
 set(parsers activity/activity_keys.cpp activity/activity_unit.cpp activity/emission_table.cpp
-            activity/input_nuclide.cpp activity/nuclide_name.cpp checkpoint.cpp csv_table.cpp
+            activity/input_nuclide.cpp activity/nuclide_name.cpp beams/commission_input.cpp
+            beams/linac_file.cpp beams/phase_space_file.cpp beams/phase_space_format.cpp checkpoint.cpp csv_table.cpp
             ct/calibration_table.cpp ct/egsphant.cpp ct/input_calibration.cpp egs_dose.cpp input.cpp
             input_materials.cpp input_phantom.cpp input_sources.cpp json_node.cpp suggestion.cpp
             ../tally/packing.cpp)

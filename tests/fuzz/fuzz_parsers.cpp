@@ -14,6 +14,7 @@
 
 #include "core/errors.hpp"
 #include "io/activity/input_nuclide.hpp"
+#include "io/beams/commission_input.hpp"
 #include "io/checkpoint.hpp"
 #include "io/ct/calibration_table.hpp"
 #include "io/ct/scan.hpp"
@@ -90,6 +91,28 @@ void fuzz_emissions(std::string_view bytes) {
     require(each.low >= 0 && each.low <= each.high && each.high <= 50 && std::isfinite(each.yield));
 }
 
+void fuzz_readings(std::string_view bytes) {
+  std::vector<std::string> warnings;
+  for (const Curve& curve : read_curves(as_file(bytes), static_cast<Curve::Kind>(bytes.size() % 3), warnings))
+    require(curve.points.size() > 1 && std::ranges::max(curve.measured) > 0);
+}
+
+/// An EGS file; or an IAEA header, a zero byte, and its records.
+void fuzz_phase_space(std::string_view bytes) {
+  static const StagingFolder folder(std::filesystem::temp_directory_path());
+  const std::filesystem::path header = folder.path() / "a.IAEAheader";
+  const std::size_t split = std::min(bytes.find('\0'), bytes.size());
+  write_text(header, bytes.substr(0, split));
+  write_text(folder.path() / "a.IAEAphsp", bytes.substr(std::min(split + 1, bytes.size())));
+  PhaseSpaceSummary summary;
+  const PhaseSpace file = scan_phase_space(bytes.starts_with("MODE") ? as_file(bytes) : header, summary);
+  ParticleGroups piece;
+  file.read(0, file.groups, piece);
+  require(piece.starts.size() == file.groups + 1 && file.most_energy > 0 && std::isfinite(file.most_energy));
+  for (const Particle& particle : piece.particles)
+    require(particle.weight > 0 && particle.energy <= 50 && std::abs(norm(particle.direction) - 1) < 0.01f);
+}
+
 /// A fuzzer cannot guess checksums, so they are made right for it.
 std::string with_checksums(std::string bytes) {
   constexpr std::size_t kMark = 14, kFrame = 12;
@@ -118,8 +141,9 @@ using Target = void (*)(std::string_view);
 
 Target chosen_target() {
   const std::map<std::string_view, Target> targets{
-      {"3ddose", fuzz_3ddose},     {"calibration", fuzz_calibration}, {"checkpoint", fuzz_checkpoint},
-      {"egsphant", fuzz_egsphant}, {"emissions", fuzz_emissions},     {"input", fuzz_input}};
+      {"3ddose", fuzz_3ddose},           {"calibration", fuzz_calibration}, {"checkpoint", fuzz_checkpoint},
+      {"egsphant", fuzz_egsphant},       {"emissions", fuzz_emissions},     {"input", fuzz_input},
+      {"phase_space", fuzz_phase_space}, {"readings", fuzz_readings}};
   const char* name = std::getenv("VOXGRAY_FUZZ_TARGET");
   return targets.at(name == nullptr ? "" : name);
 }

@@ -10,11 +10,12 @@ import convergence
 import decays
 import fano
 import kernels
+import linacs
 import references
 
 from engine import Engine, Table
 
-PARTS = ("references", "halving", "interfaces", "fano", "kernels", "decays")
+PARTS = ("references", "halving", "interfaces", "fano", "kernels", "decays", "linacs")
 
 
 def quick_tables(engine: Engine) -> Iterator[Table]:
@@ -56,6 +57,9 @@ def full_tables(engine: Engine, arguments: argparse.Namespace) -> Iterator[Table
             yield decays.s_value_test(engine, arguments.s_values, scale * 2e5)
         else:
             print("Skipped the S-values: give their folder with --s-values.\n")
+    if "linacs" in parts:
+        yield linacs.generic_test(engine, scale)
+        yield linacs.commissioning_test(engine, scale)
 
 
 def main() -> int:

@@ -1,0 +1,64 @@
+"""The commission command, from tables to a model that a plan can use. tests/commissioning tests the fit."""
+
+import json
+import re
+
+import numpy as np
+from beams import static_beam, write_plan
+from program import BACKEND, ROOT, Json, ProgramTest, read_nrrd, record_of
+
+CLINIC: Json = json.loads(re.findall(r"```json\n(.*?)```", (ROOT / "docs/linacs.md").read_text(), re.DOTALL)[0])
+# Made up, and like a 6 MV beam's.
+DEPTH_DOSE: dict[int, float] = {15: 100, 50: 86, 100: 65.5, 200: 37}
+PROFILE: dict[int, float] = {0: 100, 20: 100, 40: 97, 50: 51, 60: 7}
+
+
+class Commission(ProgramTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.write("depth_doses", "depth_mm", DEPTH_DOSE)
+        self.write("profiles", "x_mm", PROFILE)
+        self.write("output_factors", "field_mm", {50: 0.9, 100: 1, 200: 1.1})
+        self.write_input(CLINIC | {"name": "<script>"})
+
+    def write(self, name: str, column: str, doses: dict[int, float]) -> None:
+        rows = [{"field_mm": 100, "ssd_mm": 900, "depth_mm": 100, column: at, "dose": dose} for at, dose in doses.items()]
+        lines = [rows[0].keys(), *(row.values() for row in rows)]
+        (self.folder / f"{name}.csv").write_text("".join(",".join(map(str, line)) + "\n" for line in lines))
+
+    def commission(self, out: str = "model", status: int = 0) -> Json:
+        self.voxgray("commission", "in.json", "-o", out, "--uncertainty", "0.4%", "--backend", BACKEND, status=status)
+        return json.loads((self.folder / out / "linac.json").read_text())
+
+    def test_the_model_gives_its_reference_dose_in_a_plan(self) -> None:
+        model = self.commission()
+        self.assertEqual((model["commissioned"], model["mlc"]["leaf_gap_mm"]), (True, 1.4))
+        self.assertEqual((self.folder / "model/residuals.csv").read_text().count("\n") - 1, 12)
+        page = (self.folder / "model/commissioning.html").read_text()
+        self.assertEqual((page.count("<svg"), page.count("<script")), (3, 0))
+        self.refused("--overwrite", "commission", "in.json", "-o", "model")
+
+        write_plan(self.folder / "RP.dcm", [static_beam((-50, 50, -50, 50))])
+        phantom = {"size": [11, 9, 11], "spacing_mm": [40] * 3, "origin_mm": [-200, -80, -200], "material": "water"}
+        source = {"type": "plan", "file": "RP.dcm", "linac": "model/linac.json", "placement": {}}
+        out = self.simulate({"phantom": phantom, "sources": [source], "histories": 2e6})
+        self.assertEqual(record_of(out)["warnings"], [])
+        dose, noise = (read_nrrd(out / f"{name}.nrrd")[1][5, 2, 5] for name in ("dose", "uncertainty"))
+        self.assertAlmostEqual(dose / (5 * 100 * 0.008), 1, delta=4 * np.hypot(noise, 0.004))
+
+    def test_tables_as_spreadsheets_save_them_give_the_same_model(self) -> None:
+        clean = self.commission()
+        rows = "".join(f"10;90;{depth / 10};{dose}\r\n".replace(".", ",") for depth, dose in reversed(DEPTH_DOSE.items()))
+        (self.folder / "depth_doses.csv").write_bytes(f"\ufeffScans\r\nField (cm);SSD (cm);Depth (cm);PDD %\r\n{rows}".encode())
+        self.assertEqual(self.commission("again"), clean)
+
+    def test_readings_that_no_head_gives_fail(self) -> None:
+        self.write("profiles", "x_mm", PROFILE | {60: 60})
+        self.assertFalse(self.commission(status=1)["commissioned"])
+
+    def test_bad_input_is_refused(self) -> None:
+        self.write("output_factors", "field_mm", {5: 0.9, 4: 1})
+        self.refused("output_factors.csv: line 3", "commission", "in.json", "-o", "model")
+        self.write_input(CLINIC | {"reference": CLINIC["reference"] | {"Gy_per_MU": 0.8}})
+        self.refused("reference.Gy_per_MU is 0.8", "commission", "in.json", "-o", "model")
+        self.assertFalse((self.folder / "model").exists())

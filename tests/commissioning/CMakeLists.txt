@@ -1,0 +1,1 @@
+voxgray_tests(commissioning SOURCES fit_test.cpp LIBRARIES voxgray_io)
