@@ -17,10 +17,10 @@ import numpy as np
 
 PHOTONS = (0.06, 0.11, 0.2, 0.35, 0.6, 1, 1.5, 2.2, 3.2, 4.5, 6.5, 9, 13, 19)
 ELECTRONS = (0.4, 0.7, 1.2, 2, 3.5)
-RINGS = np.array(
-    [0, 0.6, 1.2, 1.9, 2.7, 3.6, 4.8, 6.3, 8, 10, 12.5, 16, 20, 25, 31, 38, 46, 55, 65, 77, 90, 105, 122, 142]
-    + [165, 195, 230, 275, 330, 400]
-)
+RINGS = np.r_[
+    [0, 0.6, 1.2, 1.9, 2.7, 3.6, 4.8, 6.3, 8, 10, 12.5, 16, 20, 25, 31],
+    [38, 46, 55, 65, 77, 90, 105, 122, 142, 165, 195, 230, 275, 330, 400],
+]
 DEPTHS = np.r_[0:20:1, 20:40:2, 40:60:5, 60:100:10, 100:421:20]
 FINE_RINGS = 14  # from 1 mm voxels; the others from 5 mm voxels in a wider tank
 SIDE = 161
@@ -39,11 +39,21 @@ def pencil(program: str, source: dict[str, Any], side: float, histories: float) 
     """As [depth, ring]."""
     layers = round(460 / side)
     origin = [-side * (SIDE // 2)] * 2 + [side / 2]
-    phantom = {"size": [SIDE, SIDE, layers], "spacing_mm": [side] * 3, "origin_mm": origin, "material": "water"}
+    phantom = {
+        "size": [SIDE, SIDE, layers],
+        "spacing_mm": [side] * 3,
+        "origin_mm": origin,
+        "material": "water",
+    }
     beam = {"type": "beam", "position_mm": [0, 0, -1], "direction": [0, 0, 1], "field_mm": [0, 0]}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        case = {"phantom": phantom, "sources": [beam | source], "histories": int(histories), "seed": int(side)}
+        case = {
+            "phantom": phantom,
+            "sources": [beam | source],
+            "histories": int(histories),
+            "seed": int(side),
+        }
         (folder / "in.json").write_text(json.dumps(case))
         options = ["-o", str(folder / "out"), "--quiet", "--no-report", "--no-checkpoint"]
         subprocess.run([program, "run", folder / "in.json", *options], check=True)
@@ -80,10 +90,12 @@ def main() -> None:
         for energy, count in zip(PHOTONS, counts, strict=True)
     ]
     for mean in ELECTRONS:
-        kernels.append(kernel(program, {"particle": "electron", "spectrum": electron_spectrum(mean)}, histories / 20))
+        kernels.append(
+            kernel(program, {"particle": "electron", "spectrum": electron_spectrum(mean)}, histories / 20)
+        )
     depths = (DEPTHS[1:] + DEPTHS[:-1]) / 2
     sizes = [len(PHOTONS), len(ELECTRONS), len(RINGS) - 1, len(depths)]
-    parts = [sizes, PHOTONS, ELECTRONS, RINGS, depths, np.stack(kernels, axis=2).ravel()]
+    parts: list[Any] = [sizes, PHOTONS, ELECTRONS, RINGS, depths, np.stack(kernels, axis=2).ravel()]
     np.concatenate(parts).astype("<f4").tofile(Path(__file__).with_name("water_kernels.bin"))
 
 

@@ -53,22 +53,40 @@ def ideal_linac(**mlc: float) -> Json:
 
 def point(weight: float, jaws: Vector = (), leaves: Vector = (), **elements: Any) -> Dataset:
     devices = {"ASYMX": jaws[:2], "ASYMY": jaws[2:], "MLCX": leaves}
-    positions = [item(RTBeamLimitingDeviceType=k, LeafJawPositions=decimals(v)) for k, v in devices.items() if len(v)]
+    positions = [
+        item(RTBeamLimitingDeviceType=k, LeafJawPositions=decimals(v)) for k, v in devices.items() if len(v)
+    ]
     return item(CumulativeMetersetWeight=weight, BeamLimitingDevicePositionSequence=positions, **elements)
 
 
 def beam(*points: Dataset, **elements: Any) -> Dataset:
     """The first point gains what it lacks."""
-    defaults = {"NominalBeamEnergy": 6, "GantryAngle": 0, "GantryRotationDirection": "NONE", "BeamLimitingDeviceAngle": 0,
-                "PatientSupportAngle": 0, "IsocenterPosition": [0, 0, 0]}
+    defaults = {
+        "NominalBeamEnergy": 6,
+        "GantryAngle": 0,
+        "GantryRotationDirection": "NONE",
+        "BeamLimitingDeviceAngle": 0,
+        "PatientSupportAngle": 0,
+        "IsocenterPosition": [0, 0, 0],
+    }
     for name, value in defaults.items():
         if name not in points[0]:
             setattr(points[0], name, value)
     kinds = [device.RTBeamLimitingDeviceType for device in points[0].BeamLimitingDevicePositionSequence]
-    devices = [item(RTBeamLimitingDeviceType=k, LeafPositionBoundaries=BOUNDARIES if k == "MLCX" else None) for k in kinds]
-    own = {"BeamNumber": 1, "BeamName": "Field", "RadiationType": "PHOTON", "SourceAxisDistance": 1000,
-           "BeamLimitingDeviceSequence": devices, "NumberOfControlPoints": len(points), "ControlPointSequence": list(points),
-           "FinalCumulativeMetersetWeight": points[-1].CumulativeMetersetWeight}
+    devices = [
+        item(RTBeamLimitingDeviceType=k, LeafPositionBoundaries=BOUNDARIES if k == "MLCX" else None)
+        for k in kinds
+    ]
+    own = {
+        "BeamNumber": 1,
+        "BeamName": "Field",
+        "RadiationType": "PHOTON",
+        "SourceAxisDistance": 1000,
+        "BeamLimitingDeviceSequence": devices,
+        "NumberOfControlPoints": len(points),
+        "ControlPointSequence": list(points),
+        "FinalCumulativeMetersetWeight": points[-1].CumulativeMetersetWeight,
+    }
     return item(**own | elements)
 
 
@@ -76,16 +94,30 @@ def static_beam(jaws: Vector = (-10, 10, -10, 10), **elements: Any) -> Dataset:
     return beam(point(0, jaws), point(1), **elements)
 
 
-def write_plan(path: Path, beams: list[Dataset], metersets: dict[int, float] | None = None, position: str = "HFS", **elements: Any) -> None:
+def write_plan(
+    path: Path,
+    beams: list[Dataset],
+    metersets: dict[int, float] | None = None,
+    position: str = "HFS",
+    **elements: Any,
+) -> None:
     references = [item(ReferencedBeamNumber=n, BeamMeterset=mu) for n, mu in (metersets or {1: 100}).items()]
-    own = {"SOPClassUID": "1.2.840.10008.5.1.4.1.1.481.5", "SOPInstanceUID": "1.2.3.9", "Modality": "RTPLAN", "FrameOfReferenceUID": FRAME,
-           "BeamSequence": beams, "PatientSetupSequence": [item(PatientSetupNumber=1, PatientPosition=position)],
-           "FractionGroupSequence": [item(FractionGroupNumber=1, NumberOfFractionsPlanned=5, ReferencedBeamSequence=references)]}
+    own = {
+        "SOPClassUID": "1.2.840.10008.5.1.4.1.1.481.5",
+        "SOPInstanceUID": "1.2.3.9",
+        "Modality": "RTPLAN",
+        "FrameOfReferenceUID": FRAME,
+        "BeamSequence": beams,
+        "PatientSetupSequence": [item(PatientSetupNumber=1, PatientPosition=position)],
+        "FractionGroupSequence": [
+            item(FractionGroupNumber=1, NumberOfFractionsPlanned=5, ReferencedBeamSequence=references)
+        ],
+    }
     save(path, item(**own | elements))
 
 
 def parallel_photons(count: int, side: float = 6, energy: float = 1) -> np.ndarray:
-    """Rows of kind (1 photon, 2 electron, 3 positron), kinetic energy, x and y in mm, u, v, weight, and new history."""
+    """Rows of kind (1 photon, 2 electron, 3 positron), kinetic energy, x, y, u, v, weight, new history."""
     rows = np.tile([1, energy, 0, 0, 0, 0, 1, 1], (count, 1)).astype(float)
     rows[:, 2:4] = np.random.default_rng(4).uniform(-side / 2, side / 2, (count, 2))
     return rows
@@ -108,9 +140,17 @@ def write_iaea(path: Path, rows: np.ndarray, histories: int, order: str = "<", z
     records["kind"] = kind * np.sign(weight)
     records["floats"] = np.column_stack([energy * (1 - 2 * new), x / 10, y / 10, u, v, np.abs(weight)])
     path.with_suffix(".IAEAphsp").write_bytes(records.tobytes())
-    blocks = {"FILE_TYPE": 0, "CHECKSUM": records.nbytes, "RECORD_CONTENTS": "\r\n".join(f"{n} // stored?" for n in "110111100"),
-              "RECORD_CONSTANT": z / 10, "RECORD_LENGTH": 25, "BYTE_ORDER": 1234 if order == "<" else 4321, "ORIG_HISTORIES": histories,
-              "PARTICLES": len(rows), "PHOTONS": (kind == 1).sum()}
+    blocks = {
+        "FILE_TYPE": 0,
+        "CHECKSUM": records.nbytes,
+        "RECORD_CONTENTS": "\r\n".join(f"{n} // stored?" for n in "110111100"),
+        "RECORD_CONSTANT": z / 10,
+        "RECORD_LENGTH": 25,
+        "BYTE_ORDER": 1234 if order == "<" else 4321,
+        "ORIG_HISTORIES": histories,
+        "PARTICLES": len(rows),
+        "PHOTONS": (kind == 1).sum(),
+    }
     path.write_text("".join(f"${name}:\r\n{value}\r\n\r\n" for name, value in blocks.items()))
 
 

@@ -7,7 +7,9 @@ import numpy as np
 from beams import static_beam, write_plan
 from program import BACKEND, ROOT, Json, ProgramTest, read_nrrd, record_of
 
-CLINIC: Json = json.loads(re.findall(r"```json\n(.*?)```", (ROOT / "docs/linacs.md").read_text(), re.DOTALL)[0])
+CLINIC: Json = json.loads(
+    re.findall(r"```json\n(.*?)```", (ROOT / "docs/linacs.md").read_text(), re.DOTALL)[0]
+)
 # Made up, and like a 6 MV beam's.
 DEPTH_DOSE: dict[int, float] = {15: 100, 50: 86, 100: 65.5, 200: 37}
 PROFILE: dict[int, float] = {0: 100, 20: 100, 40: 97, 50: 51, 60: 7}
@@ -22,12 +24,17 @@ class Commission(ProgramTest):
         self.write_input(CLINIC | {"name": "<script>"})
 
     def write(self, name: str, column: str, doses: dict[int, float]) -> None:
-        rows = [{"field_mm": 100, "ssd_mm": 900, "depth_mm": 100, column: at, "dose": dose} for at, dose in doses.items()]
-        lines = [rows[0].keys(), *(row.values() for row in rows)]
+        rows = [
+            {"field_mm": 100, "ssd_mm": 900, "depth_mm": 100, column: at, "dose": dose}
+            for at, dose in doses.items()
+        ]
+        lines: list[list[object]] = [list(rows[0]), *(list(row.values()) for row in rows)]
         (self.folder / f"{name}.csv").write_text("".join(",".join(map(str, line)) + "\n" for line in lines))
 
     def commission(self, out: str = "model", status: int = 0) -> Json:
-        self.voxgray("commission", "in.json", "-o", out, "--uncertainty", "0.4%", "--backend", BACKEND, status=status)
+        self.voxgray(
+            "commission", "in.json", "-o", out, "--uncertainty", "0.4%", "--backend", BACKEND, status=status
+        )
         return json.loads((self.folder / out / "linac.json").read_text())
 
     def test_the_model_gives_its_reference_dose_in_a_plan(self) -> None:
@@ -39,7 +46,12 @@ class Commission(ProgramTest):
         self.refused("--overwrite", "commission", "in.json", "-o", "model")
 
         write_plan(self.folder / "RP.dcm", [static_beam((-50, 50, -50, 50))])
-        phantom = {"size": [11, 9, 11], "spacing_mm": [40] * 3, "origin_mm": [-200, -80, -200], "material": "water"}
+        phantom = {
+            "size": [11, 9, 11],
+            "spacing_mm": [40] * 3,
+            "origin_mm": [-200, -80, -200],
+            "material": "water",
+        }
         source = {"type": "plan", "file": "RP.dcm", "linac": "model/linac.json", "placement": {}}
         out = self.simulate({"phantom": phantom, "sources": [source], "histories": 2e6})
         self.assertEqual(record_of(out)["warnings"], [])
@@ -48,8 +60,12 @@ class Commission(ProgramTest):
 
     def test_tables_as_spreadsheets_save_them_give_the_same_model(self) -> None:
         clean = self.commission()
-        rows = "".join(f"10;90;{depth / 10};{dose}\r\n".replace(".", ",") for depth, dose in reversed(DEPTH_DOSE.items()))
-        (self.folder / "depth_doses.csv").write_bytes(f"\ufeffScans\r\nField (cm);SSD (cm);Depth (cm);PDD %\r\n{rows}".encode())
+        rows = "".join(
+            f"10;90;{depth / 10};{dose}\r\n".replace(".", ",") for depth, dose in reversed(DEPTH_DOSE.items())
+        )
+        (self.folder / "depth_doses.csv").write_bytes(
+            f"\ufeffScans\r\nField (cm);SSD (cm);Depth (cm);PDD %\r\n{rows}".encode()
+        )
         self.assertEqual(self.commission("again"), clean)
 
     def test_readings_that_no_head_gives_fail(self) -> None:

@@ -14,7 +14,11 @@ JOULES_PER_MEV = 1.602176634e-13
 
 def case_of(file: object, histories: float = 1, **keys: object) -> Json:
     phantom = {"size": [8, 8, 10], "spacing_mm": [2, 2, 3], "origin_mm": [-7, -7, 2.5], "material": "water"}
-    return {"phantom": phantom, "sources": [{"type": "phase_space", "file": str(file)} | keys], "histories": histories}
+    return {
+        "phantom": phantom,
+        "sources": [{"type": "phase_space", "file": str(file)} | keys],
+        "histories": histories,
+    }
 
 
 def mixed_rows() -> np.ndarray:
@@ -30,7 +34,17 @@ def mixed_rows() -> np.ndarray:
 class PhaseSpaceTest(ProgramTest):
     def volumes(self, case: Json, *options: object, out: str = "out") -> tuple[np.ndarray, np.ndarray]:
         """The dose and its absolute uncertainty."""
-        self.voxgray("run", self.write_input(case), "-o", out, "--backend", BACKEND, "--overwrite", "--no-report", *options)
+        self.voxgray(
+            "run",
+            self.write_input(case),
+            "-o",
+            out,
+            "--backend",
+            BACKEND,
+            "--overwrite",
+            "--no-report",
+            *options,
+        )
         dose = read_nrrd(self.folder / out / "dose.nrrd")[1]
         return dose, dose * read_nrrd(self.folder / out / "uncertainty.nrrd")[1]
 
@@ -64,7 +78,9 @@ class PhaseSpaces(PhaseSpaceTest):
         for name in ("0", "2", "little.IAEAheader", "big.IAEAphsp"):
             doses.append(self.volumes(case_of(name, 9000))[0])
             emitted = (rows[:, 1] + 2 * ELECTRON_MASS * (rows[:, 0] == 3)) @ np.abs(rows[:, 6]) / 9000
-            self.assertAlmostEqual(record_of(self.folder / "out")["energy_MeV"]["emitted"] / emitted, 1, delta=1e-6)
+            self.assertAlmostEqual(
+                record_of(self.folder / "out")["energy_MeV"]["emitted"] / emitted, 1, delta=1e-6
+            )
         np.testing.assert_array_equal(doses[0], doses[1])
         np.testing.assert_array_equal(doses[2], doses[3])
         # EGS rounds the total energy, which sends a few histories another way.
@@ -86,7 +102,12 @@ class PhaseSpaces(PhaseSpaceTest):
 
     def test_a_history_stays_one_also_when_recycled(self) -> None:
         """100 of 400 histories leave three soft electrons in one voxel. Recycling cannot lower that noise."""
-        write_iaea(self.folder / "a.IAEAheader", np.array([[2, 0.002, 1, 1, 0, 0, 1, i % 3 == 0] for i in range(300)]), 400, z=5.5)
+        write_iaea(
+            self.folder / "a.IAEAheader",
+            np.array([[2, 0.002, 1, 1, 0, 0, 1, i % 3 == 0] for i in range(300)]),
+            400,
+            z=5.5,
+        )
         for histories, uses in ((400, 1), (20_000, 50)):
             dose, noise = self.volumes(case_of("a.IAEAheader", histories))
             self.assertAlmostEqual(dose[4, 4, 1] / (0.75 * 0.002 * JOULES_PER_MEV / 12e-6), 1, delta=1e-4)
@@ -103,7 +124,9 @@ class PhaseSpaces(PhaseSpaceTest):
             placement = angles | {"isocentre_mm": [1, 2, 3], "isocentre_z_in_file_mm": 1000}
             self.volumes(case_of("a.IAEAheader", placement=placement) | {"phantom": phantom})
             expected = collimator_to_patient(position, 50, 110, -25) @ [9, 4, 15] + [1, 2, 3]
-            np.testing.assert_allclose(record_of(self.folder / "out")["summary"]["maximum_position_mm"], expected, atol=0.5)
+            np.testing.assert_allclose(
+                record_of(self.folder / "out")["summary"]["maximum_position_mm"], expected, atol=0.5
+            )
 
     def test_what_is_left_out_is_counted(self) -> None:
         rows = parallel_photons(10)
@@ -146,12 +169,19 @@ class PhaseSpaceSamples(PhaseSpaceTest):
             ("iaea/test.IAEAheader", 8193, 5958, 6964, 3.53002),
         ):
             with self.subTest(name):
-                case = case_of(Path(SAMPLES, "phase_space", name), 1e5, **{"original_histories": 1} if "some" in name else {})
+                case = case_of(
+                    Path(SAMPLES, "phase_space", name),
+                    1e5,
+                    **{"original_histories": 1} if "some" in name else {},
+                )
                 case["phantom"] |= {"size": [20] * 3, "spacing_mm": [100] * 3, "origin_mm": [-950] * 3}
                 self.volumes(case)
                 found = record_of(self.folder / "out")["phase_space"]
                 kinds = found["kinds"]
-                self.assertEqual((found["particles"], kinds["photon"]["count"], found["new_history_marks"]), (particles, photons, marks))
+                self.assertEqual(
+                    (found["particles"], kinds["photon"]["count"], found["new_history_marks"]),
+                    (particles, photons, marks),
+                )
                 energy = sum(kind["count"] * kind["mean_energy_MeV"] for kind in kinds.values())
                 energy += ELECTRON_MASS * (particles - photons) * ("egs" in name)
                 self.assertAlmostEqual(energy / particles / stored_energy, 1, delta=5e-5)

@@ -32,7 +32,17 @@ class PlanTest(ProgramTest):
         write_plan(self.folder / "RP.dcm", list(beams), **keys)
 
     def dose(self, case: Json, *options: object) -> np.ndarray:
-        self.voxgray("run", self.write_input(case), "-o", "out", "--backend", BACKEND, "--overwrite", "--no-report", *options)
+        self.voxgray(
+            "run",
+            self.write_input(case),
+            "-o",
+            "out",
+            "--backend",
+            BACKEND,
+            "--overwrite",
+            "--no-report",
+            *options,
+        )
         return read_nrrd(self.folder / "out/dose.nrrd")[1]
 
     def refuses(self, message: str, case: Json) -> None:
@@ -70,7 +80,10 @@ class Fluence(PlanTest):
     def test_round_leaves_give_their_transmission_and_leaf_gap(self) -> None:
         self.write(beam(point(0, JAWS, banks(-1, 1)), point(1)))
         for gap in (0.3, 2):
-            across = self.fluence(ideal_linac(tip_radius_mm=80, transmission=0.02, leaf_gap_mm=gap)).mean(axis=1) / 100
+            across = (
+                self.fluence(ideal_linac(tip_radius_mm=80, transmission=0.02, leaf_gap_mm=gap)).mean(axis=1)
+                / 100
+            )
             self.assertAlmostEqual(across[:3].mean(), 0.02, delta=3e-4)
             self.assertAlmostEqual((across - 0.02).sum() / 0.98, 2 + gap, delta=0.025)
             self.assertGreater(across[23], 0.03)
@@ -114,13 +127,17 @@ class PlanDose(PlanTest):
         for direction, end, middle in (("CW", 80, 10), ("CC", 80, 190), ("CC", 200, 250)):
             first = point(0, (25, 35, -5, 5), GantryAngle=300, GantryRotationDirection=direction)
             self.write(beam(first, point(1, GantryAngle=end)))
-            found = self.centroid(case_of(placement={"isocentre_mm": [3, -4, 5]})) @ collimator_to_patient("HFS", middle, 0, 0)
+            found = self.centroid(case_of(placement={"isocentre_mm": [3, -4, 5]})) @ collimator_to_patient(
+                "HFS", middle, 0, 0
+            )
             half = np.radians(abs(np.remainder(middle - 300 + 180, 360) - 180))
             self.assertAlmostEqual(found[0], 30 * np.sin(half) / half, delta=1)
 
     def test_beams_are_matched_by_number_and_scaled_by_fractions(self) -> None:
         setup = static_beam(BeamNumber=3, TreatmentDeliveryType="SETUP", NumberOfWedges=1)
-        self.write(static_beam(BeamNumber=7), setup, static_beam(BeamNumber=2), metersets={2: 30, 3: 5, 7: 90})
+        self.write(
+            static_beam(BeamNumber=7), setup, static_beam(BeamNumber=2), metersets={2: 30, 3: 5, 7: 90}
+        )
         whole = self.dose(case_of()).sum()
         found = [(each["number"], each["MU"]) for each in record_of(self.folder / "out")["plan"]["beams"]]
         self.assertEqual(found, [(2, 30), (7, 90)])
@@ -141,16 +158,33 @@ class PlanDose(PlanTest):
     def test_the_rtdose_refers_to_the_plan(self) -> None:
         write_export(self.folder)
         self.write(static_beam(), static_beam(BeamNumber=2), metersets={1: 10, 2: 10})
-        for keys, summation in (({}, "PLAN"), ({"dose_per": "fraction"}, "FRACTION_SESSION"), ({"beams": [2]}, "BEAM")):
-            case = case_of(**keys) | {"phantom": {"ct": "export"}}
+        for keys, summation in (
+            ({}, "PLAN"),
+            ({"dose_per": "fraction"}, "FRACTION_SESSION"),
+            ({"beams": [2]}, "BEAM"),
+        ):
+            case = case_of(**keys)
+            case["phantom"] = {"ct": "export"}
             del case["sources"][0]["placement"]
             self.dose(case, "--format", "nrrd,dcm", "--dicom-bits", 16)
             dose = pydicom.dcmread(self.folder / "out/dose.dcm")
             plan = dose.ReferencedRTPlanSequence[0]
-            self.assertEqual((dose.DoseSummationType, dose.DoseUnits, dose.FrameOfReferenceUID, plan.ReferencedSOPInstanceUID), (summation, "GY", FRAME, "1.2.3.9"))
-            verdict = subprocess.run(["dciodvfy", self.folder / "out/dose.dcm"], capture_output=True, text=True).stderr
+            self.assertEqual(
+                (
+                    dose.DoseSummationType,
+                    dose.DoseUnits,
+                    dose.FrameOfReferenceUID,
+                    plan.ReferencedSOPInstanceUID,
+                ),
+                (summation, "GY", FRAME, "1.2.3.9"),
+            )
+            verdict = subprocess.run(
+                ["dciodvfy", self.folder / "out/dose.dcm"], capture_output=True, text=True
+            ).stderr
             self.assertNotIn("Error", verdict)
-        self.assertEqual(plan.ReferencedFractionGroupSequence[0].ReferencedBeamSequence[0].ReferencedBeamNumber, 2)
+        self.assertEqual(
+            plan.ReferencedFractionGroupSequence[0].ReferencedBeamSequence[0].ReferencedBeamNumber, 2
+        )
         self.write(static_beam(BeamNumber=2), metersets={2: 10}, FrameOfReferenceUID="1.9")
         self.refuses("frame of reference", case)
 
@@ -205,8 +239,14 @@ class PlanSamples(PlanTest):
             plan, found = pydicom.dcmread(path, force=True), record_of(self.folder / "out")["plan"]
             group = plan.FractionGroupSequence[0]
             self.assertEqual(found["fractions"], group.NumberOfFractionsPlanned)
-            for own, each, reference in zip(found["beams"], plan.BeamSequence, group.ReferencedBeamSequence, strict=True):
+            for own, each, reference in zip(
+                found["beams"], plan.BeamSequence, group.ReferencedBeamSequence, strict=True
+            ):
                 points = each.ControlPointSequence
                 gantry = [points[0].GantryAngle, points[-1].get("GantryAngle", points[0].GantryAngle)]
                 expected = [reference.BeamMeterset, len(points), *gantry, points[0].BeamLimitingDeviceAngle]
-                np.testing.assert_allclose([own["MU"], own["control_points"], *own["gantry_deg"], own["collimator_deg"]], np.array(expected, float), atol=1e-5)
+                np.testing.assert_allclose(
+                    [own["MU"], own["control_points"], *own["gantry_deg"], own["collimator_deg"]],
+                    np.array(expected, float),
+                    atol=1e-5,
+                )

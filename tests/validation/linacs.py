@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+
 from engine import Engine, Input, Table
 
 sys.path.append(str(Path(__file__).parents[1] / "apps"))
@@ -17,7 +18,6 @@ SIDE, ACROSS, DEEP = 2, 220, 190  # mm, and voxels
 FITTED = ((30, 30), (100, 100), (200, 200), (300, 300))
 LEFT_OUT = ((50, 50), (150, 150), (80, 250))
 PROFILE_DEPTHS = (31, 101, 201)
-PROFILE_STRIP = 8  # half the field over half the strip
 DETECTOR_MM = 2.3  # has the spread of a voxel
 
 
@@ -32,9 +32,11 @@ class Scan:
         return float(np.exp(np.log(self.depth_dose[42:58]).mean()))
 
 
-def scan(engine: Engine, linac: Input, field: tuple[int, int], ssd: float, histories: float, seed: int) -> Scan:
+def scan(
+    engine: Engine, linac: Input, field: tuple[int, int], ssd: float, histories: float, seed: int
+) -> Scan:
     """Readings are averaged over strips in which the dose is flat."""
-    from beams import beam, point, write_plan
+    from beams import beam, point, write_plan  # only this part of the suite needs pydicom and nibabel
 
     with tempfile.TemporaryDirectory() as name:
         plan = Path(name, "RP.dcm")
@@ -42,14 +44,22 @@ def scan(engine: Engine, linac: Input, field: tuple[int, int], ssd: float, histo
         write_plan(plan, [beam(point(0, jaws), point(1))], {1: 1})
         source = {"type": "plan", "file": str(plan), "linac": linac, "dose_per": "fraction"}
         corner = SIDE * (1 - ACROSS) / 2
-        phantom = {"size": [ACROSS, DEEP, ACROSS], "spacing_mm": [SIDE] * 3, "origin_mm": [corner, SIDE / 2, corner]}
-        case = {"phantom": phantom | {"material": "water"}, "sources": [source | {"placement": {"isocentre_mm": [0, 1000 - ssd, 0]}}]}
+        phantom = {
+            "size": [ACROSS, DEEP, ACROSS],
+            "spacing_mm": [SIDE] * 3,
+            "origin_mm": [corner, SIDE / 2, corner],
+        }
+        case = {
+            "phantom": phantom | {"material": "water"},
+            "sources": [source | {"placement": {"isocentre_mm": [0, 1000 - ssd, 0]}}],
+        }
         dose = engine.run(case, histories, seed).dose
     middle = ACROSS // 2
     quarter = dose[middle:] + dose[middle - 1 :: -1]
     quarter = (quarter[:, :, middle:] + quarter[:, :, middle - 1 :: -1]) / 4
     core_x, core_y = (int(np.clip(side // 10, 2, 8)) for side in field)
-    strip = quarter[: max(2, field[1] // (2 * SIDE * PROFILE_STRIP) + 1)].mean(axis=0)
+    # A fit takes readings as on a line. Two models are compared over the central half of the field.
+    strip = quarter[: max(2, field[1] // (SIDE * (4 if field in LEFT_OUT else 12)))].mean(axis=0)
     profiles = {depth: strip[depth // SIDE - 1 : depth // SIDE + 2].mean(axis=0) for depth in PROFILE_DEPTHS}
     return Scan(quarter[:core_y, :, :core_x].mean(axis=(0, 2)), profiles)
 
@@ -75,7 +85,10 @@ def hidden_model() -> Input:
     model = json.loads(GENERIC.read_text())
     spectrum, off_axis = model["spectrum"], model["off_axis"]
     spectrum["edges_MeV"] = [0.86 * edge for edge in spectrum["edges_MeV"]]
-    off_axis["fluence"] = [f * (1 + 0.04 * np.sin(r / 110)) for r, f in zip(off_axis["radius_mm"], off_axis["fluence"], strict=True)]
+    off_axis["fluence"] = [
+        f * (1 + 0.04 * np.sin(r / 110))
+        for r, f in zip(off_axis["radius_mm"], off_axis["fluence"], strict=True)
+    ]
     off_axis["softening"] = 0.07
     return model | {
         "focal_spot_fwhm_mm": [2.4, 2.4],
@@ -87,15 +100,36 @@ def hidden_model() -> Input:
 def write_measurements(folder: Path, scans: dict[tuple[int, int], Scan]) -> None:
     tables: dict[str, list[tuple[float, ...]]] = {"depth_doses": [], "profiles": [], "output_factors": []}
     for (side, _), found in scans.items():
-        tables["depth_doses"] += [(side, 900, SIDE * (k + 0.5), 0, dose) for k, dose in enumerate(found.depth_dose[:155])]
+        tables["depth_doses"] += [
+            (side, 900, SIDE * (k + 0.5), 0, dose) for k, dose in enumerate(found.depth_dose[:155])
+        ]
         for depth, profile in found.profiles.items():
             reach = min(int(0.55 * side + 30) // SIDE, 100)
-            tables["profiles"] += [(side, 900, depth, SIDE * (k + 0.5), dose) for k, dose in enumerate(profile[:reach])]
+            tables["profiles"] += [
+                (side, 900, depth, SIDE * (k + 0.5), dose) for k, dose in enumerate(profile[:reach])
+            ]
         tables["output_factors"].append((side, 900, 100, 0, found.at_100_mm()))
     for name, rows in tables.items():
-        np.savetxt(folder / f"{name}.csv", rows, "%.6g", ",", header="field_mm,ssd_mm,depth_mm,x_mm,dose", comments="")
-    reference = {"field_mm": [100, 100], "ssd_mm": 900, "depth_mm": 100, "Gy_per_MU": scans[100, 100].at_100_mm()}
-    keys = {"name": "Recovered", "linac": "generic-6mv", "reference": reference, "detector_diameter_mm": DETECTOR_MM}
+        np.savetxt(
+            folder / f"{name}.csv",
+            rows,
+            "%.6g",
+            ",",
+            header="field_mm,ssd_mm,depth_mm,x_mm,dose",
+            comments="",
+        )
+    reference = {
+        "field_mm": [100, 100],
+        "ssd_mm": 900,
+        "depth_mm": 100,
+        "Gy_per_MU": scans[100, 100].at_100_mm(),
+    }
+    keys = {
+        "name": "Recovered",
+        "linac": "generic-6mv",
+        "reference": reference,
+        "detector_diameter_mm": DETECTOR_MM,
+    }
     (folder / "clinic.json").write_text(json.dumps(keys | {name: f"{name}.csv" for name in tables}))
 
 
@@ -106,7 +140,7 @@ def gammas(reference: np.ndarray, evaluated: np.ndarray) -> np.ndarray:
     return np.hypot(differences, fine - places[:, None]).min(axis=1)
 
 
-def commissioning_test(engine: Engine, scale: float, keep: Path | None = None) -> Table:
+def commissioning_test(engine: Engine, scale: float) -> Table:
     def scans(linac: Input, fields: tuple[tuple[int, int], ...], seed: int) -> dict[tuple[int, int], Scan]:
         def one(field: tuple[int, int]) -> Scan:
             return scan(engine, linac, field, 900, scale * 1e5 * max(field[0] * field[1], 1600) ** 0.5, seed)
@@ -115,10 +149,20 @@ def commissioning_test(engine: Engine, scale: float, keep: Path | None = None) -
 
     hidden = scans(hidden_model(), FITTED + LEFT_OUT, 1)
     with tempfile.TemporaryDirectory() as name:
-        folder = keep or Path(name)
+        folder = Path(name)
         write_measurements(folder, {field: hidden[field] for field in FITTED})
-        command = [engine.program, "commission", folder / "clinic.json", "-o", folder / "out", "--backend", engine.backend]
-        subprocess.run([*command, "--uncertainty", f"{min(0.3 / scale**0.5, 1):g}%"], check=False, stdout=sys.stderr)
+        command: list[str | Path] = [
+            engine.program,
+            "commission",
+            folder / "clinic.json",
+            "-o",
+            folder / "out",
+            "--backend",
+            engine.backend,
+        ]
+        subprocess.run(
+            [*command, "--uncertainty", f"{min(0.3 / scale**0.5, 1):g}%"], check=False, stdout=sys.stderr
+        )
         fitted = scans(json.loads((folder / "out/linac.json").read_text()), LEFT_OUT, 2)
     rows = []
     for field, found in fitted.items():
@@ -129,5 +173,11 @@ def commissioning_test(engine: Engine, scale: float, keep: Path | None = None) -
         within = 100 * np.mean(np.r_[depth, across] <= 1)
         cells = [f"{output:+.2f}", f"{depth.max():.2f}", f"{across.max():.2f}", f"{within:.1f}"]
         rows.append((["{} × {}".format(*field), *cells], within == 100))
-    columns = ["Field left out, mm", "Dose at 100 mm, %", "Highest gamma, depth dose", "Highest gamma, profiles", "Points within, %"]
+    columns = [
+        "Field left out, mm",
+        "Dose at 100 mm, %",
+        "Highest gamma, depth dose",
+        "Highest gamma, profiles",
+        "Points within, %",
+    ]
     return Table("A commissioned model against the hidden one, at 1 % and 1 mm", columns, rows)
