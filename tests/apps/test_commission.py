@@ -2,6 +2,7 @@
 
 import json
 import re
+from typing import Any
 
 import numpy as np
 from beams import static_beam, write_plan
@@ -28,7 +29,7 @@ class Commission(ProgramTest):
             {"field_mm": 100, "ssd_mm": 900, "depth_mm": 100, column: at, "dose": dose}
             for at, dose in doses.items()
         ]
-        lines: list[list[object]] = [list(rows[0]), *(list(row.values()) for row in rows)]
+        lines: list[Any] = [list(rows[0]), *(list(row.values()) for row in rows)]
         (self.folder / f"{name}.csv").write_text("".join(",".join(map(str, line)) + "\n" for line in lines))
 
     def commission(self, out: str = "model", status: int = 0) -> Json:
