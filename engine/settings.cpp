@@ -98,7 +98,7 @@ TransportSettings resolve_settings(const Problem& problem, VarianceReduction var
   settings.step_mass = options.step_mass.value_or(std::clamp(1.25 * voxel_of_water, 1e-5, 0.25));
   settings.density_effect = options.density_effect;
 
-  if (variance_reduction == VarianceReduction::kAuto && photons_only) {
+  if (variance_reduction == VarianceReduction::kAuto && photons_only && problem.phase_space() == nullptr) {
     settings.track_length_estimator =
         problem.dose_quantity == DoseQuantity::kToMedium && max_energy < settings.electron_cutoff &&
         collision_range(reference_water(), max_energy) < kKermaRangeInVoxels * voxel_of_water;

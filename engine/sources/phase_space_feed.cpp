@@ -23,7 +23,7 @@ void feed_groups(const PhaseSpace& file, const Grid& grid, HistoryRange historie
       particle.weight /= static_cast<float>(file.uses);
       particle.from_source = true;
     }
-    if (!take({first, piece.starts.size() - 1}, piece)) return;
+    if (!piece.particles.empty() && !take({first, piece.starts.size() - 1}, piece)) return;
   }
 }
 

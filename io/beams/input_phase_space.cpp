@@ -51,13 +51,29 @@ void warn_of_particles(const PhaseSpaceRecipe& recipe, std::vector<std::string>&
         name + ": no particle marks a new history, so each stands alone, and the uncertainty may be too low");
 }
 
+/// The tally's unit follows from the richest history, and one use of a typical particle must be many units.
+std::uint64_t most_uses(const PhaseSpaceRecipe& recipe, const PhaseSpace& file) {
+  constexpr double kLeastShare = 1e-5;
+  double energy = 0;
+  for (const Emission& emission : file.emissions) energy += emission.yield * emission.mean_energy();
+  const double share = energy / static_cast<double>(recipe.summary.format.particles) / file.most_energy;
+  if (share < kLeastShare) {
+    throw InputError(fmt::format(
+        "{}: one history brings {:.3g} times the weighted energy of the mean particle; expected at most {:g}",
+        recipe.path.string(), 1 / share, 1 / kLeastShare));
+  }
+  const std::uint64_t most = std::min(PhaseSpace::kMaxUses, PhaseSpace::kMaxParticles / file.largest_group);
+  return std::min(most, static_cast<std::uint64_t>(share / kLeastShare));
+}
+
 /// More histories than the file has are made up by using each particle several times.
 void choose_uses(const PhaseSpaceRecipe& recipe, PhaseSpace& file, Input& input) {
   std::uint64_t& histories = input.problem.histories;
-  const std::uint64_t most = std::min(PhaseSpace::kMaxUses, PhaseSpace::kMaxParticles / file.largest_group);
+  const std::uint64_t most = most_uses(recipe, file);
   if (recipe.uses > most) {
-    throw InputError(fmt::format("{}.uses is {}; expected at most {}, as a history has {} particles",
-                                 recipe.where, *recipe.uses, most, file.largest_group));
+    throw InputError(
+        fmt::format("{}.uses is {}; expected at most {}, for this file's weights and longest history",
+                    recipe.where, *recipe.uses, most));
   }
   const bool unlimited = histories == Problem::kMaxHistories;  // as under a target uncertainty
   const std::uint64_t needed = unlimited ? 1 : (histories + file.histories - 1) / file.histories;

@@ -116,6 +116,14 @@ class PhaseSpaces(PhaseSpaceTest):
             self.assertEqual((record["histories"], record["input"]["sources"][0]["uses"]), (400, uses))
             self.assertEqual(any("recycling" in text for text in record["warnings"]), uses > 1)
 
+    def test_uneven_weights_limit_the_uses(self) -> None:
+        rows = parallel_photons(2000)
+        rows[1:, 6] = 1e-6
+        write_egs(self.folder / "a", rows, 2000)
+        self.volumes(case_of("a", 1e9))
+        self.assertEqual(record_of(self.folder / "out")["input"]["sources"][0]["uses"], 50)
+        self.refuses("uses is 51; expected at most 50", case_of("a", uses=51))
+
     def test_a_placed_file_lands_where_the_angles_put_it(self) -> None:
         write_iaea(self.folder / "a.IAEAheader", np.array([[2, 0.002, 9, -4, 0, 0, 1, 1]]), 1, z=985)
         phantom = {"size": [50] * 3, "spacing_mm": [1] * 3, "origin_mm": [-24.5] * 3, "material": "water"}
@@ -134,6 +142,9 @@ class PhaseSpaces(PhaseSpaceTest):
         write_iaea(self.folder / "a.IAEAheader", rows, 10)
         message = self.voxgray("check", self.write_input(case_of("a.IAEAheader"))).stderr
         self.assertIn("left out are 3 neutrons, 1 protons, 1 particles under 1 keV", message)
+        self.assertEqual(
+            self.volumes(case_of("a.IAEAheader", 3))[0].max(), 0, "these histories have only neutrons"
+        )
 
     def test_damaged_files_are_refused(self) -> None:
         path, rows = self.folder / "a", parallel_photons(10)

@@ -153,7 +153,9 @@ class PlanDose(PlanTest):
         self.assertIn("not commissioned", record["warnings"][0])
         self.dose(record["input"], "--histories", 777)
         self.voxgray("run", "in.json", "-o", "out", "--resume", "--backend", BACKEND, "--threads", 3)
-        np.testing.assert_array_equal(read_nrrd(self.folder / "out/dose.nrrd")[1], whole)
+        self.voxgray("merge", "out", "-o", "merged")
+        for name in ("out", "merged"):
+            np.testing.assert_array_equal(read_nrrd(self.folder / name / "dose.nrrd")[1], whole)
 
     def test_the_rtdose_refers_to_the_plan(self) -> None:
         write_export(self.folder)
