@@ -53,7 +53,8 @@ void warn_of_particles(const PhaseSpaceRecipe& recipe, std::vector<std::string>&
 
 /// The tally's unit follows from the richest history, and one use of a typical particle must be many units.
 std::uint64_t most_uses(const PhaseSpaceRecipe& recipe, const PhaseSpace& file) {
-  constexpr double kLeastShare = 1e-5;
+  constexpr double kGoodShare = 1e-4;
+  constexpr double kLeastShare = 1e-6;
   double energy = 0;
   for (const Emission& emission : file.emissions) energy += emission.yield * emission.mean_energy();
   const double share = energy / static_cast<double>(recipe.summary.format.particles) / file.most_energy;
@@ -63,7 +64,7 @@ std::uint64_t most_uses(const PhaseSpaceRecipe& recipe, const PhaseSpace& file) 
         recipe.path.string(), 1 / share, 1 / kLeastShare));
   }
   const std::uint64_t most = std::min(PhaseSpace::kMaxUses, PhaseSpace::kMaxParticles / file.largest_group);
-  return std::min(most, static_cast<std::uint64_t>(share / kLeastShare));
+  return std::clamp<std::uint64_t>(static_cast<std::uint64_t>(share / kGoodShare), 1, most);
 }
 
 /// More histories than the file has are made up by using each particle several times.

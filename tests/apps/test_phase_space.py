@@ -121,8 +121,8 @@ class PhaseSpaces(PhaseSpaceTest):
         rows[1:, 6] = 1e-6
         write_egs(self.folder / "a", rows, 2000)
         self.volumes(case_of("a", 1e9))
-        self.assertEqual(record_of(self.folder / "out")["input"]["sources"][0]["uses"], 50)
-        self.refuses("uses is 51; expected at most 50", case_of("a", uses=51))
+        self.assertEqual(record_of(self.folder / "out")["input"]["sources"][0]["uses"], 5)
+        self.refuses("uses is 6; expected at most 5", case_of("a", uses=6))
 
     def test_a_placed_file_lands_where_the_angles_put_it(self) -> None:
         write_iaea(self.folder / "a.IAEAheader", np.array([[2, 0.002, 9, -4, 0, 0, 1, 1]]), 1, z=985)
