@@ -1,6 +1,6 @@
 # libFuzzer needs clang, and Debian's ITK accepts only GCC. So clang compiles the parsers a second time, with
 # sanitizers, and its objects take the place of those in the libraries. scripts/fuzz builds and runs this.
-find_program(VOXGRAY_FUZZ_COMPILER NAMES clang++-22 clang++ DOC "A clang that has libFuzzer")
+set(VOXGRAY_FUZZ_COMPILER clang++-22 CACHE STRING "A clang that has libFuzzer")
 set(VOXGRAY_FUZZ_OPTIMISATION -O0 CACHE STRING "-O0 compiles sooner; -O1 suits long runs")
 
 set(parsers activity/activity_keys.cpp activity/activity_unit.cpp activity/emission_table.cpp
