@@ -1,20 +1,22 @@
 cmake_minimum_required(VERSION 3.25)
 # C is for ITK, whose package file looks for HDF5.
-project(voxgray VERSION 0.3.0 LANGUAGES C CXX)
+project(voxgray VERSION 0.4.0 LANGUAGES C CXX)
 
 option(VOXGRAY_CUDA "Build the CUDA back end if a toolkit is found" ON)
 option(VOXGRAY_MPI "Build the MPI module if MPI is found" ON)
 option(VOXGRAY_WERROR "Treat compiler warnings as errors" OFF)
-option(VOXGRAY_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+if(SKBUILD)  # pip is building
+  option(VOXGRAY_PYTHON "Build the Python package" ON)
+  option(VOXGRAY_TESTS "Build the tests" OFF)
+else()
+  option(VOXGRAY_PYTHON "Build the Python package" OFF)
+  option(VOXGRAY_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+endif()
 
 include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Library.cmake)
-
-find_package(fmt REQUIRED)
-find_package(nlohmann_json 3.11 REQUIRED)
-find_package(Threads REQUIRED)
-find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 set(VOXGRAY_HAS_MPI OFF)
 if(VOXGRAY_MPI)
@@ -32,6 +34,9 @@ foreach(folder core geometry physics tally engine analysis commissioning formats
                apps api)
   add_subdirectory(${folder})
 endforeach()
+if(VOXGRAY_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Install.cmake)

@@ -1,5 +1,3 @@
-find_package(CLI11 REQUIRED)
-
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(voxgray ${sources})
 target_link_libraries(voxgray PRIVATE voxgray_commands CLI11::CLI11 ${CMAKE_DL_LIBS})

@@ -13,12 +13,15 @@ namespace voxgray {
 int check_main(CommandLine& line) {
   std::filesystem::path input;
   commands::CheckOptions options;
+  bool print_record = false;
   add_simulation_flags(line, input, options.simulation);
   line.value("--maps", "DIR", "Write each voxel's density and material to this folder", store(options.maps));
-  line.flag("--overwrite", "Replace earlier maps", options.overwrite);
+  add_json_flag(line, options.json, print_record);
+  line.flag("--overwrite", "Replace earlier maps, or that file", options.overwrite);
   line.parse();
 
   const auto print = [&](const commands::Prepared& prepared) {
+    if (print_record) return fmt::print("{}", prepared.record());
     print_prepared(prepared);
     if (options.maps)
       print_row("Maps", fmt::format("{}: {}", options.maps->string(), fmt::join(kPhantomMapNames, ", ")));

@@ -13,7 +13,8 @@ namespace voxgray {
 
 int convert_main(CommandLine& line) {
   commands::ConvertOptions options;
-  line.value("IN", "PATH", "A dose as for compare, or a CT", store(options.input), CommandLine::Count::kOne);
+  line.value("IN", "PATH", "A dose as for compare, or a CT",
+             store(std::get<std::filesystem::path>(options.input)), CommandLine::Count::kOne);
   line.value("OUT", "FILE", "Ends in .nrrd, .nii, .nii.gz, .mha, .dcm or .3ddose", store(options.output),
              CommandLine::Count::kOne);
   line.flag("--uncertainty", "Write the relative uncertainty, not the dose", options.uncertainty);

@@ -7,19 +7,26 @@
 
 #include "apps/terminal.hpp"
 #include "core/point_text.hpp"
-#include "geometry/matter.hpp"
 #include "results/sources/sources.hpp"
 #include "setup/case/names.hpp"
 
 namespace voxgray {
 namespace {
 
-void print_ct(const CtPhantom& asked, const CtSummary& ct) {
-  print_row("CT", fmt::format("{}{}", asked.image.name(), asked.series ? ", series " + *asked.series : ""));
+void print_ct(const ImagePhantom& asked, const CtSummary& ct) {
+  const char* kind = asked.tissues ? "Labels" : asked.material ? "Densities" : "CT";
+  print_row(kind, fmt::format("{}{}", asked.image.name(), asked.series ? ", series " + *asked.series : ""));
   print_row("", fmt::format("{} x {} x {} voxels of {:g} x {:g} x {:g} mm{}{}", ct.size.x, ct.size.y,
                             ct.size.z, ct.spacing.x, ct.spacing.y, ct.spacing.z,
                             ct.even ? "" : " (the median; uneven, so resampled)",
                             ct.upright ? "" : ", tilted or oblique, so resampled"));
+  if (asked.tissues) {
+    print_row("",
+              fmt::format("{} labels from {:.0f} to {:.0f}{}; {:.6g} g", asked.tissues->fills.size(), ct.min,
+                          ct.max, asked.densities ? ", with the densities of " + asked.densities->name() : "",
+                          ct.mass));
+    return;
+  }
   print_row("", fmt::format("{:g} to {:g} {}, mean {:.6g}; {:.6g} g", ct.min, ct.max,
                             ct.calibration_name.empty() ? "g/cm3" : "HU", ct.mean, ct.mass));
   if (!ct.calibration_name.empty()) print_row("Calibration", ct.calibration_name);
@@ -27,7 +34,7 @@ void print_ct(const CtPhantom& asked, const CtSummary& ct) {
 
 void print_phantom(const Setup& setup) {
   const Grid& grid = setup.problem.phantom->grid;
-  const std::vector<MaterialShare> shares = material_shares(*setup.problem.phantom);
+  const std::vector<MaterialShare>& shares = setup.patient->shares;
   double mass = 0;
   for (const MaterialShare& share : shares) mass += share.mass;
   print_row("Phantom",
@@ -104,10 +111,16 @@ void print_settings(const TransportSettings& settings) {
 
 }  // namespace
 
+void print_device(const DeviceInfo& device) {
+  print_row("Back end", fmt::format("{}, {}{}", device.backend, device.name,
+                                    device.remark.empty() ? "" : fmt::format(" ({})", device.remark)));
+}
+
 void print_prepared(const commands::Prepared& prepared) {
   const Setup& setup = *prepared.setup;
   print_row("Input", setup.name);
-  if (const CtPhantom* ct = setup.patient->resolved.ct()) print_ct(*ct, *setup.patient->findings.ct);
+  if (const ImagePhantom* ct = setup.patient->resolved.image_phantom())
+    print_ct(*ct, *setup.patient->findings.ct);
   print_phantom(setup);
   if (setup.patient->resolved.structures) print_edits(setup);
   print_structures(setup);
@@ -117,9 +130,7 @@ void print_prepared(const commands::Prepared& prepared) {
   print_settings(prepared.settings);
   print_row("Histories", fmt::format("{}, seed {}", setup.problem.histories, setup.problem.seed));
 
-  const DeviceInfo& device = prepared.device;
-  print_row("Back end", fmt::format("{}, {}{}", device.backend, device.name,
-                                    device.remark.empty() ? "" : fmt::format(" ({})", device.remark)));
+  print_device(prepared.device);
   const auto [host, gpu] = prepared.memory();
   print_row("Memory", fmt::format("about {} MiB for the voxels{}", (host >> 20) + 1,
                                   gpu > 0 ? fmt::format(", and {} MiB on each GPU", (gpu >> 20) + 1) : ""));

@@ -15,15 +15,20 @@ void add_device_flags(CommandLine& line, commands::DeviceOptions& device) {
              });
 }
 
+void add_transport_flags(CommandLine& line, std::optional<std::uint64_t>& seed,
+                         VarianceReduction& variance_reduction) {
+  line.value("--seed", "N", "In place of the input's seed", store(seed, commands::kSeed));
+  line.value("--variance-reduction", "auto|off", "off gives analogue transport",
+             store(variance_reduction, commands::variance_reduction_named));
+}
+
 void add_simulation_flags(CommandLine& line, std::filesystem::path& input,
                           commands::SimulationOptions& options) {
   line.value("INPUT", "FILE", "The JSON input file", store(input), CommandLine::Count::kOne);
   add_device_flags(line, options.device);
   line.value("--histories", "N", "In place of the input's histories; 1e8 is allowed",
              store(options.histories, commands::kHistories));
-  line.value("--seed", "N", "In place of the input's seed", store(options.seed, commands::kSeed));
-  line.value("--variance-reduction", "auto|off", "off gives analogue transport",
-             store(options.variance_reduction, commands::variance_reduction_named));
+  add_transport_flags(line, options.seed, options.variance_reduction);
 }
 
 void add_output_flags(CommandLine& line, std::filesystem::path& folder, OutputOptions& options, bool& quiet) {

@@ -14,6 +14,10 @@ namespace voxgray {
 /// --backend, --threads and --gpus.
 void add_device_flags(CommandLine& line, commands::DeviceOptions& device);
 
+/// --seed and --variance-reduction.
+void add_transport_flags(CommandLine& line, std::optional<std::uint64_t>& seed,
+                         VarianceReduction& variance_reduction);
+
 /// INPUT, the device's flags, --histories, --seed and --variance-reduction.
 void add_simulation_flags(CommandLine& line, std::filesystem::path& input,
                           commands::SimulationOptions& options);

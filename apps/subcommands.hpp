@@ -18,6 +18,7 @@ int compare_main(CommandLine& line);
 int convert_main(CommandLine& line);
 int dvh_main(CommandLine& line);
 int fluence_main(CommandLine& line);
+int influence_main(CommandLine& line);
 int commission_main(CommandLine& line);
 int bench_main(CommandLine& line);
 int devices_main(CommandLine& line);

@@ -12,6 +12,11 @@ endif()
 
 set(VOXGRAY_HAS_CUDA OFF)
 if(VOXGRAY_CUDA)
+  # NVIDIA's installers leave the toolkit off the PATH.
+  find_program(VOXGRAY_NVCC nvcc PATHS /usr/local/cuda/bin)
+  if(VOXGRAY_NVCC AND NOT DEFINED ENV{CUDACXX})
+    set(ENV{CUDACXX} ${VOXGRAY_NVCC})
+  endif()
   include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
@@ -35,7 +40,8 @@ add_compile_options($<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-fPIC,-fPIC>)
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wfloat-conversion;-fno-math-errno>"
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:--use_fast_math;--expt-relaxed-constexpr;-Xcompiler=-Wall,-Wextra>")
+  "$<$<COMPILE_LANGUAGE:CUDA>:--use_fast_math;--expt-relaxed-constexpr;--default-stream=per-thread>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
 if(VOXGRAY_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>"
                       "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings;-Xcompiler=-Werror>")

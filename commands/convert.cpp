@@ -157,11 +157,15 @@ std::vector<std::string> notes_on(const Volume& volume, const std::filesystem::p
 Converted convert(const ConvertOptions& options, const Callbacks<Converted>& callbacks) {
   const InputScope inputs;
   check_options(options);
-  note_input(options.input);
+  const auto* file = std::get_if<std::filesystem::path>(&options.input);
+  if (file != nullptr) note_input(*file);
+  if (file == nullptr && options.series) throw InputError("`series` can be chosen only in a DICOM folder");
   check_output_file(options.output, options.overwrite);
 
   std::vector<std::string> warnings;
-  Converted converted{read_volume(options.input, options.series, warnings), {}};
+  Converted converted{file != nullptr ? read_volume(*file, options.series, warnings)
+                                      : volume_of(std::get<DoseArrays>(options.input)),
+                      {}};
   callbacks.warn_of(warnings);
   Volume& volume = converted.volume;
   if (options.uncertainty) volume = uncertainty_of(std::move(volume));
@@ -173,6 +177,18 @@ Converted convert(const ConvertOptions& options, const Callbacks<Converted>& cal
     callbacks.show(converted);
   });
   return converted;
+}
+
+Loaded load_image(const std::filesystem::path& path, const std::optional<std::string>& series,
+                  const Callbacks<Loaded>& callbacks) {
+  const InputScope inputs;
+  std::vector<std::string> warnings;
+  Volume volume = read_volume(path, series, warnings);
+  callbacks.warn_of(warnings);
+  DoseMap& map = volume.map;
+  const Grid grid = volume.grid ? *volume.grid : map.even_grid();
+  std::vector<float> uncertainty = relative_uncertainty(map);
+  return {{grid, std::move(map.dose), map.unit}, std::move(uncertainty)};
 }
 
 }  // namespace voxgray::commands

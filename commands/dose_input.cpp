@@ -25,29 +25,40 @@ void check_shape(const DoseArrays& arrays) {
                                arrays.dose.size(), arrays.uncertainty.size(), size.x, size.y, size.z));
 }
 
-/// Refuses values that are not from 0 to `max`.
-DoseMap map_of(std::string name, const Grid& grid, std::span<const float> values, double max) {
+SourcedDose load_arrays(const DoseArrays& arrays) {
+  DoseMap map = volume_of(arrays).map;
+  check_range(map, 0, DoseMap::kMaxDose);
+  return {std::move(map), arrays.run != nullptr ? dose_origin(*arrays.run) : DoseOrigin{}};
+}
+
+/// Refuses values that are not from `min` to `max`.
+DoseMap map_of(std::string name, const Grid& grid, std::span<const float> values, double min, double max) {
   DoseMap map{std::move(name), {}, BinEdges::of(grid), {values.begin(), values.end()}, {}};
-  check_range(map, 0, max);
+  check_range(map, min, max);
   return map;
 }
 
-SourcedDose load_arrays(const DoseArrays& arrays) {
+}  // namespace
+
+Volume volume_of(const DoseArrays& arrays) {
   check_shape(arrays);
-  DoseMap map = map_of(arrays.name, arrays.grid, arrays.dose, DoseMap::kMaxDose);
+  const bool is_dose = arrays.run != nullptr || !arrays.uncertainty.empty();
+  Volume volume{
+      map_of(arrays.name, arrays.grid, arrays.dose, is_dose ? 0 : -DoseMap::kMaxDose, DoseMap::kMaxDose),
+      arrays.grid};
+  DoseMap& map = volume.map;
   map.unit = arrays.unit;
   if (!arrays.uncertainty.empty()) {
     const std::string name = "the uncertainty of " + arrays.name;
-    map.sigma = map_of(name, arrays.grid, arrays.uncertainty, DoseMap::kMaxRelativeUncertainty).dose;
+    map.sigma = map_of(name, arrays.grid, arrays.uncertainty, 0, DoseMap::kMaxRelativeUncertainty).dose;
     for (std::size_t voxel = 0; voxel < map.sigma.size(); ++voxel) map.sigma[voxel] *= map.dose[voxel];
   }
-  if (arrays.run == nullptr) return {std::move(map), {}};
-  DoseOrigin origin = dose_origin(*arrays.run);
-  map.frame_of_reference_uid = origin.patient.frame_of_reference_uid;
-  return {std::move(map), std::move(origin)};
+  if (arrays.run != nullptr) {
+    volume.references = arrays.run->description.references;
+    map.frame_of_reference_uid = dose_origin(*arrays.run).patient.frame_of_reference_uid;
+  }
+  return volume;
 }
-
-}  // namespace
 
 SourcedDose load_dose(const DoseInput& input) {
   if (const auto* path = std::get_if<std::filesystem::path>(&input)) return read_sourced_dose(*path);

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "geometry/grid.hpp"
+#include "results/dose/dose_file.hpp"
 #include "results/dose/dose_origin.hpp"
 #include "results/run/outcome.hpp"
 
@@ -24,6 +25,9 @@ struct DoseArrays {
 
 /// A dose to compare or to draw DVHs from: a path as read_sourced_dose takes it, or arrays.
 using DoseInput = std::variant<std::filesystem::path, DoseArrays>;
+
+/// An array's values may be any finite numbers here, as a CT's are. Throws InputError.
+Volume volume_of(const DoseArrays& arrays);
 
 /// Arrays are held to the rules of files. Throws InputError.
 SourcedDose load_dose(const DoseInput& input);

@@ -49,10 +49,11 @@ OutputFolder claim_folder(const fs::path& path, bool overwrite) {
 
 DvhTables dvh(const DoseInput& input, const DvhOptions& options, const Callbacks<DvhTables>& callbacks) {
   const InputScope inputs;
-  if (options.structures.empty()) throw InputError("`structures` is empty; expected at least one file");
+  if (options.structures.empty() && options.masks.empty())
+    throw InputError("`structures` is empty; expected at least one file");
   const auto [dose, origin] = load_dose(input);
   StructuredDose placed =
-      place_structures(dose, options.structures, dose.frame_of_reference_uid, origin.patient);
+      place_structures(dose, options.structures, dose.frame_of_reference_uid, origin.patient, options.masks);
   for (const std::string& warning : origin.warnings) placed.warnings.push_back("the dose's run: " + warning);
   const std::optional<Phantom> phantom = add_masses(origin, dose, placed);
   mark_noise(placed.structures, placed.grid, dose, phantom ? &*phantom : nullptr, placed.dvh);

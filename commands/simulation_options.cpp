@@ -7,10 +7,10 @@
 
 namespace voxgray::commands {
 
-Case load_case(const CaseInput& input) {
+Case load_case(const CaseInput& input, const std::filesystem::path& base) {
   if (const auto* path = std::get_if<std::filesystem::path>(&input.json))
-    return read_case(*path, input.arrays);
-  return parse_case(std::get<JsonText>(input.json).text, "input", input.arrays);
+    return read_case(*path, input.arrays, base);
+  return parse_case(std::get<JsonText>(input.json).text, "input", input.arrays, base);
 }
 
 BackendChoice backend_named(std::string_view word) {

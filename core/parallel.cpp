@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/interruption.hpp"
+
 namespace voxgray {
 namespace {
 
@@ -27,22 +29,33 @@ class InLoop {
 }  // namespace
 
 void for_each_in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
+  check_for_interruption();
   if (count == 1) return work(0);
   const auto loop = [&] {
     // Each call is a task of its own, as calls are few, and often of very unequal length.
     const auto call = [&](std::size_t i) {
+      check_for_interruption();
       const InLoop marked;
       work(i);
     };
     tbb::parallel_for(std::size_t{0}, count, call, tbb::simple_partitioner());
   };
-  if (is_in_loop) {
-    // Without isolation, a thread that waits here could begin another call of the outer loop, and then wait
+  // A new arena is needed only to hold threads back, and they take a while to move into one.
+  if (is_in_loop || thread_limit() >= tbb::this_task_arena::max_concurrency()) {
+    // Without isolation, a thread that waits here could begin another call of an outer loop, and then wait
     // for a lock that it holds itself.
     tbb::this_task_arena::isolate(loop);
   } else {
-    tbb::task_arena(std::min(thread_limit(), tbb::this_task_arena::max_concurrency())).execute(loop);
+    tbb::task_arena(thread_limit()).execute(loop);
   }
+}
+
+void for_each_stretch_in_parallel(std::size_t count,
+                                  const std::function<void(std::size_t first, std::size_t end)>& work) {
+  constexpr std::size_t kStretch = 1 << 15;  // some tens of microseconds of work, which pay for a task
+  for_each_in_parallel((count + kStretch - 1) / kStretch, [&](std::size_t stretch) {
+    work(stretch * kStretch, std::min((stretch + 1) * kStretch, count));
+  });
 }
 
 int thread_limit() {

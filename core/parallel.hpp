@@ -13,6 +13,10 @@ namespace voxgray {
 /// exception is thrown again here once all have stopped.
 void for_each_in_parallel(std::size_t count, const std::function<void(std::size_t)>& work);
 
+/// The same for many small items: calls work(first, end) for consecutive stretches of them.
+void for_each_stretch_in_parallel(std::size_t count,
+                                  const std::function<void(std::size_t first, std::size_t end)>& work);
+
 /// The cores of the job, unless a ThreadLimit of this thread allows fewer.
 int thread_limit();
 

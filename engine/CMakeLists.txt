@@ -1,5 +1,5 @@
 voxgray_library(engine EXCEPT "/(cuda|mpi)/"
-  PUBLIC voxgray_geometry voxgray_physics voxgray_tally PRIVATE ${XXHASH_LIBRARY})
+  PUBLIC voxgray_geometry voxgray_physics voxgray_tally PRIVATE voxgray::xxhash)
 
 if(VOXGRAY_HAS_CUDA)
   target_sources(voxgray_engine PRIVATE cuda/cuda_backend.cu)

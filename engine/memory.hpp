@@ -19,6 +19,7 @@ MemoryEstimate estimate_memory(const Grid& grid, std::span<const Structure> stru
 
 /// Throws InputError, beginning with `what`, if each of so many processes cannot have that many bytes: by
 /// the machine's free memory and swap, the control group, or the limit on the address space.
-void require_memory(std::size_t bytes, std::string_view what, int processes = 1);
+void require_memory(std::size_t bytes, std::string_view what, int processes = 1,
+                    std::string_view remedy = "use fewer voxels");
 
 }  // namespace voxgray

@@ -1,5 +1,7 @@
 #include "engine/readout.hpp"
 
+#include <utility>
+
 #include "core/parallel.hpp"
 #include "engine/fingerprint.hpp"
 #include "engine/model/tally_layout.hpp"
@@ -11,7 +13,8 @@ TallyBasis tally_basis(const Problem& problem, const TransportSettings& settings
   return {problem.structures->size(), problem.dose_quantity, settings, max_history_energy(problem.sources)};
 }
 
-RunResult read_out(const Phantom& phantom, const TallyBasis& basis, const RunState& state) {
+RunResult read_out(const Phantom& phantom, const TallyBasis& basis, const RunState& state,
+                   BlankVolumes blank) {
   const DoseTally& tally = state.tally;
   const TallyLayout layout(phantom.grid, basis.structures, basis.dose_quantity);
   layout.check_saved(tally);
@@ -21,6 +24,8 @@ RunResult read_out(const Phantom& phantom, const TallyBasis& basis, const RunSta
   RunResult result;
   result.settings = basis.settings;
   result.transport_seconds = state.seconds;
+  result.dose = std::move(blank.dose);
+  result.uncertainty = std::move(blank.uncertainty);
   result.dose.resize(phantom.voxels.size());
   result.uncertainty.resize(phantom.voxels.size());
   for_each_in_parallel(static_cast<std::size_t>(phantom.grid.size.z), [&](std::size_t z) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <vector>
 
 #include "engine/simulation.hpp"
 
@@ -17,8 +18,14 @@ struct TallyBasis {
 
 TallyBasis tally_basis(const Problem& problem, const TransportSettings& settings);
 
+/// Memory for a result's volumes, if the caller has some ready.
+struct BlankVolumes {
+  std::vector<float> dose, uncertainty;
+};
+
 /// The dose, its uncertainties and the energy balance of the histories in a state. Throws InputError if the
 /// tally does not fit the phantom, and RunFault if its energies do not add up.
-RunResult read_out(const Phantom& phantom, const TallyBasis& basis, const RunState& state);
+RunResult read_out(const Phantom& phantom, const TallyBasis& basis, const RunState& state,
+                   BlankVolumes blank = {});
 
 }  // namespace voxgray

@@ -8,6 +8,7 @@
 
 #include "core/assert.hpp"
 #include "core/errors.hpp"
+#include "core/interruption.hpp"
 #include "engine/fingerprint.hpp"
 
 namespace voxgray {
@@ -35,7 +36,6 @@ void Rounds::begin() {
   state_.target = target;
   state_.next_test = ranks_.gather(state_.next_test).front();
   expected_ = control_.target ? state_.next_test : problem_.histories;
-  if (state_.tally.voxels.empty()) workers_.expect_empty_total();
   earlier_seconds_ = state_.seconds;
   transport_ = since_saving_ = {};
 }
@@ -54,6 +54,7 @@ std::optional<Ending> Rounds::run_to_an_end() {
 }
 
 Rounds::Request Rounds::run_round() {
+  check_for_interruption();
   const std::vector<std::uint64_t> capacities = ranks_.gather(workers_.capacity());
   const std::uint64_t end = std::min(problem_.histories, control_.target ? state_.next_test : UINT64_MAX);
   const HistoryRange range{state_.streams[0].first + done_,

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tally/dose_tally.hpp"
+#include "tally/packing.hpp"
 
 namespace voxgray {
 
@@ -31,6 +32,8 @@ struct RunState {
   double seconds = 0;                        // of transport
   float units_per_mev = 0;                   // of the tally
   DoseTally tally;
+  /// Stands for the tally's voxels in a state that is kept only to be saved; see Simulator::pack.
+  PackedSums packed;
   /// The fingerprint of an uncertainty target, and the count of histories at which it is tested next.
   std::uint64_t target = 0, next_test = 0;
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <future>
+#include <utility>
 
 #include "core/errors.hpp"
 #include "core/parallel.hpp"
@@ -72,6 +73,7 @@ struct Simulator::Parts {
   ModelParts model;
   std::optional<Workers> idle_workers;
   DeviceInfo workers_device;
+  std::vector<VoxelSums> spare_voxels;  // of a tally that was packed
 
   /// Workers with the model loaded. The run gives them back unless it throws, which may leave them unsound.
   Workers take_workers(const Model& next, const DeviceInfo& wanted) {
@@ -127,6 +129,19 @@ std::optional<RunResult> Simulator::run(const Problem& problem, const RunOptions
   Workers workers = parts_->take_workers(model, chosen);
   const double setup_seconds = clock.seconds();
 
+  // The system takes longer to provide the pages of the tally and the volumes than a card takes to fill them.
+  // So threads of the host ask for them while it transports.
+  const bool on_gpu = !chosen.gpus.empty();
+  std::vector<VoxelSums> spare = std::exchange(parts_->spare_voxels, {});
+  if (state.tally.voxels.empty()) workers.expect_empty_total(std::move(spare));
+  const auto blank_volume = [&] {
+    const std::size_t voxels = ranks.leads() ? problem.phantom->voxels.size() : 0;
+    return std::async(on_gpu ? std::launch::async : std::launch::deferred,
+                      [voxels] { return std::vector<float>(voxels); });
+  };
+  std::future<std::vector<float>> dose = blank_volume();
+  std::future<std::vector<float>> uncertainty = blank_volume();
+
   const double earlier_seconds = state.seconds;
   Rounds rounds(problem, settings, control, clock, workers, ranks, state);
   const std::optional<Ending> ending = rounds.run();
@@ -135,7 +150,8 @@ std::optional<RunResult> Simulator::run(const Problem& problem, const RunOptions
   if (!ending) return std::nullopt;
   if (!ranks.leads()) return RunResult();
 
-  RunResult result = read_out(*problem.phantom, tally_basis(problem, settings), state);
+  RunResult result =
+      read_out(*problem.phantom, tally_basis(problem, settings), state, {dose.get(), uncertainty.get()});
   result.ending = *ending;
   if (control.target) result.target_uncertainty = rounds.precision().uncertainty;
   result.device = chosen;
@@ -146,6 +162,12 @@ std::optional<RunResult> Simulator::run(const Problem& problem, const RunOptions
   result.setup_seconds = setup_seconds;
   result.readout_seconds = clock.seconds() - setup_seconds - (state.seconds - earlier_seconds);
   return result;
+}
+
+void Simulator::pack(RunState& state) {
+  state.packed = PackedSums::of(state.tally.voxels);
+  std::vector<VoxelSums> voxels = std::exchange(state.tally.voxels, {});
+  if (!parts_->workers_device.gpus.empty()) parts_->spare_voxels = std::move(voxels);
 }
 
 }  // namespace voxgray

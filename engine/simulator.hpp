@@ -38,6 +38,10 @@ class Simulator {
   std::optional<RunResult> run(const Problem& problem, const RunOptions& options, const RunControl& control,
                                RunState& state);
 
+  /// Packs the tally of a finished run, to a third of its size or less. The state can then only be saved. The
+  /// next run takes over the memory, which spares it the wait for new pages.
+  void pack(RunState& state);
+
  private:
   struct Parts;
   std::unique_ptr<Parts> parts_;

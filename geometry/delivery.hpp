@@ -23,6 +23,9 @@ struct ControlPoint {
   Vec3d travel{};                                // of the isocentre through the patient, since the beam began
 };
 
+/// The state of the machine at a share of the way from one control point to the next.
+ControlPoint point_between(const ControlPoint& a, const ControlPoint& b, double share);
+
 /// One beam of a plan. Between two control points, everything moves in proportion to the meterset.
 struct PlanBeam {
   std::size_t linac = 0;  // index into the plan's linacs

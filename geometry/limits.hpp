@@ -9,6 +9,7 @@
 namespace voxgray {
 
 inline constexpr std::size_t kMaxMaterials = 255;
+inline constexpr int kMaxLabel = 1 << 24;            // a float holds every whole number up to here
 inline constexpr Range kCoordinateRange{-1e5, 1e5};  // mm
 inline constexpr Range kSpacingRange{0.001, 1000};   // mm
 inline constexpr Range kLengthRange{1e-6, 1e5};      // mm

@@ -16,8 +16,8 @@ namespace {
 
 constexpr std::size_t kMaxAccepted = 100;
 
-Locator locator_of(const std::string& name, const Arrays& arrays) {
-  return {std::filesystem::path(name).parent_path(), arrays};
+Locator locator_of(const std::string& name, const Arrays& arrays, const std::filesystem::path& base = {}) {
+  return {(base / name).parent_path(), arrays};
 }
 
 PatientCase read_patient(const JsonNode& root, const Locator& locator) {
@@ -25,6 +25,8 @@ PatientCase read_patient(const JsonNode& root, const Locator& locator) {
   if (root["materials"].present()) patient.materials = read_materials(root["materials"]);
   if (const JsonNode phantom = root["phantom"]; phantom["ct"].present()) {
     patient.phantom = read_ct_phantom(phantom, locator);
+  } else if (phantom["labels"].present() || phantom["densities_g_cm3"].present()) {
+    patient.phantom = read_map_phantom(phantom, locator);
   } else {
     patient.phantom = read_painted_phantom(phantom);
   }
@@ -57,13 +59,14 @@ std::vector<std::string> read_accepted(const JsonNode& node) {
 
 }  // namespace
 
-Case parse_case(std::string_view text, const std::string& name, const Arrays& arrays) {
+Case parse_case(std::string_view text, const std::string& name, const Arrays& arrays,
+                const std::filesystem::path& base) {
   const JsonNode root = JsonNode::parse(text, name);
   root.allow_keys({"phantom", "materials", "structures", "sources", "dose_to", "transport", "histories",
                    "seed", "accept", "$schema"});
   if (root["$schema"].present()) std::ignore = root["$schema"].text();
 
-  const Locator locator = locator_of(name, arrays);
+  const Locator locator = locator_of(name, arrays, base);
   Case asked{name, read_patient(root, locator), read_sources(root["sources"], locator)};
   if (root["dose_to"].present())
     asked.dose_quantity = static_cast<DoseQuantity>(root["dose_to"].choice(kDoseQuantityNames));
@@ -76,8 +79,8 @@ Case parse_case(std::string_view text, const std::string& name, const Arrays& ar
   return asked;
 }
 
-Case read_case(const std::filesystem::path& path, const Arrays& arrays) {
-  return parse_case(read_text(path, JsonNode::kMaxBytes), path.string(), arrays);
+Case read_case(const std::filesystem::path& path, const Arrays& arrays, const std::filesystem::path& base) {
+  return parse_case(read_text(path, JsonNode::kMaxBytes), path.string(), arrays, base);
 }
 
 std::vector<CaseSource> parse_sources(std::string_view text, const std::string& name, const Arrays& arrays) {

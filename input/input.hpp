@@ -14,8 +14,13 @@ namespace voxgray {
 
 /// `name` begins each message, and relative paths start from its folder. Wherever the text may name an image
 /// file, it may name one of the `arrays`, which wins over a file of that name.
-Case parse_case(std::string_view text, const std::string& name, const Arrays& arrays = {});
-Case read_case(const std::filesystem::path& path, const Arrays& arrays = {});
+///
+/// A relative `name` starts from `base`, which by default is whatever folder is current when a file is
+/// opened.
+Case parse_case(std::string_view text, const std::string& name, const Arrays& arrays = {},
+                const std::filesystem::path& base = {});
+Case read_case(const std::filesystem::path& path, const Arrays& arrays = {},
+               const std::filesystem::path& base = {});
 
 /// The same for a list of sources alone, as it would stand under the key `sources`.
 std::vector<CaseSource> parse_sources(std::string_view text, const std::string& name,

@@ -1,4 +1,4 @@
-voxgray_library(results PUBLIC voxgray_input PRIVATE ${XXHASH_LIBRARY})
+voxgray_library(results PUBLIC voxgray_input PRIVATE voxgray::xxhash)
 
 set(web ${CMAKE_CURRENT_SOURCE_DIR}/report/web)
 voxgray_embed(voxgray_results report_markup ${web}/report.html)

@@ -1,1 +1,1 @@
-voxgray_library(setup PUBLIC voxgray_formats voxgray_engine voxgray_commissioning PRIVATE ${XXHASH_LIBRARY})
+voxgray_library(setup PUBLIC voxgray_formats voxgray_engine voxgray_commissioning PRIVATE voxgray::xxhash)

@@ -16,9 +16,8 @@ void DoseTally::add_totals(const DoseTally& other) {
 
 void add_sums(std::span<VoxelSums> sums, std::span<const VoxelSums> more) {
   VOXGRAY_ASSERT(more.size() <= sums.size());
-  constexpr std::size_t kPiece = 1 << 16;  // entries for one task: 2 MiB of each array
-  for_each_in_parallel((more.size() + kPiece - 1) / kPiece, [&](std::size_t piece) {
-    for (std::size_t i = piece * kPiece; i < std::min((piece + 1) * kPiece, more.size()); ++i) {
+  for_each_stretch_in_parallel(more.size(), [&](std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) {
       sums[i].sum += more[i].sum;
       sums[i].squares += more[i].squares;
     }

@@ -74,7 +74,9 @@ struct WideSum {
     high += other.high + carry;
     return *this;
   }
-  [[nodiscard]] double value() const { return static_cast<double>(high) * 0x1p64 + static_cast<double>(low); }
+  [[nodiscard]] HOST_DEVICE double value() const {
+    return static_cast<double>(high) * 0x1p64 + static_cast<double>(low);
+  }
   bool operator==(const WideSum&) const = default;
 };
 

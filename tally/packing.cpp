@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/errors.hpp"
+#include "core/parallel.hpp"
 
 namespace voxgray {
 namespace {
@@ -12,11 +13,25 @@ static_assert(std::endian::native == std::endian::little);
 
 constexpr std::size_t kLongestRun = 256;  // of empty entries: its length less one fills a byte
 
+unsigned length_of(WideSum sum) {
+  const unsigned bits = sum.high != 0 ? 64 + std::bit_width(sum.high) : std::bit_width(sum.low);
+  return (bits + 7) / 8;
+}
+
+/// Enough for the entries even if a run of empty ones stands before each, and for what `put` writes beyond
+/// the last.
+std::size_t room_for(std::span<const VoxelSums> sums) {
+  std::size_t bytes = 2 * (sums.size() / kLongestRun + 1) + sizeof(WideSum);
+  for (const VoxelSums& entry : sums) {
+    if (entry != VoxelSums{}) bytes += 3 + length_of(entry.sum) + length_of(entry.squares);
+  }
+  return bytes;
+}
+
 /// Writes all sixteen bytes, and returns how many of them count.
 unsigned put(WideSum sum, char* place) {
   std::memcpy(place, &sum, sizeof(sum));
-  const unsigned bits = sum.high != 0 ? 64 + std::bit_width(sum.high) : std::bit_width(sum.low);
-  const unsigned length = (bits + 7) / 8;
+  const unsigned length = length_of(sum);
   if (length == sizeof(sum)) throw RunFault("the tally has overflowed");
   return length;
 }
@@ -30,8 +45,15 @@ WideSum take(std::string_view& bytes, std::size_t length) {
 
 }  // namespace
 
+PackedSums PackedSums::of(std::span<const VoxelSums> sums) {
+  PackedSums packed{sums.size(), std::vector<std::string>(block_count(sums.size()))};
+  for_each_in_parallel(packed.blocks.size(),
+                       [&](std::size_t block) { pack_sums(block_of(sums, block), packed.blocks[block]); });
+  return packed;
+}
+
 void pack_sums(std::span<const VoxelSums> sums, std::string& bytes) {
-  bytes.resize(sums.size() * (1 + sizeof(VoxelSums)));
+  bytes.resize(room_for(sums));
   char* end = bytes.data();
   for (std::size_t i = 0; i < sums.size();) {
     std::size_t empty = 0;

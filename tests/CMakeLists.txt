@@ -21,3 +21,6 @@ foreach(folder core geometry physics tally engine analysis commissioning formats
                benchmarks fuzz)
   add_subdirectory(${folder})
 endforeach()
+if(VOXGRAY_PYTHON)
+  add_subdirectory(python)
+endif()

@@ -7,6 +7,8 @@
 #include "core/errors.hpp"
 #include "core/parallel.hpp"
 #include "formats/files/input_files.hpp"
+#include "results/description/prepared_record.hpp"
+#include "results/folder/output_file.hpp"
 #include "results/folder/output_folder.hpp"
 #include "results/run/phantom_maps.hpp"
 
@@ -30,24 +32,41 @@ MemoryEstimate Prepared::memory() const {
   return estimate_memory(problem.phantom->grid, *problem.structures, !device.gpus.empty());
 }
 
+std::string Prepared::record() const {
+  constexpr int kFormatVersion = 1;
+  Json json = prepared_record(kFormatVersion, describe(*setup, settings, variance_reduction), device);
+  const auto [host, gpu] = memory();
+  json.update({{"histories", setup->problem.histories},
+               {"seed", setup->problem.seed},
+               {"memory_bytes", {{"host", host}, {"gpu", gpu}}}});
+  return record_text(json);
+}
+
 Prepared check(const CaseInput& input, const CheckOptions& options, const Callbacks<Prepared>& callbacks) {
   const RunOptions engine = engine_options(options.simulation);
-  require_for({"maps", options.maps.has_value()}, {{"overwrite", options.overwrite}});
+  if (options.overwrite && !options.maps && !options.json)
+    throw InputError("`overwrite` requires `maps` or `json`");
   const InputScope inputs;
   const ThreadLimit limit(engine.threads);
 
   const auto setup = std::make_shared<const Setup>(set_up(overridden(load_case(input), options.simulation)));
   callbacks.warn_of(setup->warnings);
-  Prepared prepared{setup, resolve_settings(*setup, engine.variance_reduction), choose_device(engine)};
-  if (!options.maps) {
+  Prepared prepared{setup, resolve_settings(*setup, engine.variance_reduction), choose_device(engine),
+                    engine.variance_reduction};
+  PendingFiles files;
+  if (options.json)
+    files.add(*options.json, options.overwrite,
+              [&](const fs::path& staged) { write_text(staged, prepared.record()); });
+  if (options.maps) {
+    const Phantom& phantom = *setup->problem.phantom;
+    claim_maps_folder(*options.maps, options.overwrite, phantom.grid).publish([&](const fs::path& staging) {
+      write_phantom_maps(staging, phantom);
+      callbacks.show(prepared);
+    });
+  } else {
     callbacks.show(prepared);
-    return prepared;
   }
-  const Phantom& phantom = *setup->problem.phantom;
-  claim_maps_folder(*options.maps, options.overwrite, phantom.grid).publish([&](const fs::path& staging) {
-    write_phantom_maps(staging, phantom);
-    callbacks.show(prepared);
-  });
+  files.publish();
   return prepared;
 }
 

@@ -47,7 +47,7 @@ void OneRun::transport(std::shared_ptr<const Setup> setup, Simulator& simulator)
   if (ranks().leads()) callbacks_.warn_of(setup->warnings);
   details_.target = uncertainty_target(request_.stop, *setup);
   const TransportSettings settings = resolve_settings(*setup, engine_.variance_reduction);
-  prepared_ = {std::move(setup), settings, simulator.device(engine_)};
+  prepared_ = {std::move(setup), settings, simulator.device(engine_), engine_.variance_reduction};
   const Problem& problem = prepared_.setup->problem;
   require_memory(prepared_.memory().host, prepared_.setup->name + ": the run", ranks().on_machine().count);
   state_ = simulator.initial_state(problem, settings, request_.first_history.value_or(0));
@@ -59,6 +59,7 @@ void OneRun::transport(std::shared_ptr<const Setup> setup, Simulator& simulator)
   }
   details_.setup_seconds = clock_.seconds();
   result_ = simulator.run(problem, engine_, control(), state_);
+  if (result_ && !request_.folder) simulator.pack(state_);  // the caller may keep many results
 }
 
 RunEnding OneRun::finish(const InputScope& inputs) {

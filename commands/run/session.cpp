@@ -31,7 +31,8 @@ Session::Session(const CaseInput& input, std::optional<int> threads) : arrays_(i
   kThreads.check(threads);
   const InputScope inputs;
   const ThreadLimit limit(threads.value_or(0));
-  case_ = load_case(input);
+  // Some files are read again by later runs, when the program may have gone to another folder.
+  case_ = load_case(input, std::filesystem::current_path());
   Case first = case_;
   first.histories = 1;  // each run brings its own
   setup_ = std::make_shared<const Setup>(set_up(first));

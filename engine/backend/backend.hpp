@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
+#include "engine/backend/column.hpp"
 #include "engine/model/model.hpp"
 #include "engine/problem/history_range.hpp"
 #include "tally/dose_tally.hpp"
@@ -25,12 +27,21 @@ class Backend {
   /// Returns when the range, of at most kMaxLaunchHistories, is in the tally. Throws RunFault.
   virtual void run(HistoryRange range) = 0;
 
+  /// As `run`, with the feeder's particles in place of those of the model's sources, whose energies they must
+  /// not exceed.
+  virtual void run_fed(HistoryRange range, const Feeder& feeder) = 0;
+
+  /// In place of a hand-over: gives what was scored as a sparse column, and forgets it. The rule's tables
+  /// must not change while the model is loaded.
+  virtual Column take_column(const ColumnRule& rule) = 0;
+
   /// Adds what was scored since the last call to `total`, which may be empty. Its entries are those of the
   /// model's TallyLayout.
   virtual void hand_over(DoseTally& total) = 0;
 
-  /// Tells the back end that the next hand-over will be to an empty tally, so that it can prepare one.
-  virtual void expect_empty_total() {}
+  /// Tells the back end that the next hand-over will be to an empty tally, so that it can prepare one. It
+  /// may use the memory of an earlier tally for that.
+  virtual void expect_empty_total(std::vector<VoxelSums>&& /*spare*/) {}
 
   /// A number of histories that keeps all threads busy.
   [[nodiscard]] virtual std::uint64_t first_batch() const = 0;

@@ -13,19 +13,23 @@ namespace {
 
 /// Returns the size of the next batch.
 std::uint64_t run_batch(Backend& backend, HistoryRange range) {
+  const Stopwatch watch;
+  backend.run(range);
+  return next_batch(backend, range.count, watch.seconds());
+}
+
+}  // namespace
+
+std::uint64_t next_batch(const Backend& backend, std::uint64_t histories, double seconds) {
   // Short enough for a progress bar, for Ctrl-C and for a display driver's watchdog, and long beside the
   // milliseconds in which the last histories of a batch leave most threads idle.
   constexpr double kBatchSeconds = 0.1;
   // A batch that took next to no time says little about the speed. The bound is a judgement.
   constexpr double kMostGrowth = 32;
-  const Stopwatch watch;
-  backend.run(range);
-  const double growth = std::min(kBatchSeconds / watch.seconds(), kMostGrowth);
-  return std::clamp(static_cast<std::uint64_t>(static_cast<double>(range.count) * growth),
+  const double growth = std::min(kBatchSeconds / seconds, kMostGrowth);
+  return std::clamp(static_cast<std::uint64_t>(static_cast<double>(histories) * growth),
                     backend.first_batch(), kMaxLaunchHistories);
 }
-
-}  // namespace
 
 HistoryRange share_of(HistoryRange range, std::span<const std::uint64_t> weights, std::size_t index) {
   const auto start = [&](std::size_t part) {

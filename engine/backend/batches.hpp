@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "engine/backend/backend.hpp"
@@ -11,6 +12,9 @@ namespace voxgray {
 
 /// Part `index` of a range that is cut in proportion to `weights`.
 HistoryRange share_of(HistoryRange range, std::span<const std::uint64_t> weights, std::size_t index);
+
+/// The size of a back end's next batch, if its last one had so many histories and took so long.
+std::uint64_t next_batch(const Backend& backend, std::uint64_t histories, double seconds);
 
 /// The back ends of one process, working side by side. Each takes its histories in batches, whose size
 /// follows its speed.
@@ -27,7 +31,9 @@ class Workers {
 
   /// These two are as a Backend's.
   void hand_over(DoseTally& total);
-  void expect_empty_total() { backends_.front()->expect_empty_total(); }
+  void expect_empty_total(std::vector<VoxelSums>&& spare) {
+    backends_.front()->expect_empty_total(std::move(spare));
+  }
 
   /// By the back end that holds most.
   [[nodiscard]] std::size_t bytes_held() const;

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "core/assert.hpp"
+#include "core/parallel.hpp"
+#include "engine/cpu/cpu_column.hpp"
 #include "engine/transport/advance.hpp"
 #include "tally/history_buffer.hpp"
 
@@ -78,6 +80,24 @@ class CpuBackend final : public Backend, private Intake {
     running_ = range;
     model_.sources().deliver(range, view_.key, *this);
     tally_.histories += range.count;
+  }
+
+  void run_fed(HistoryRange range, const Feeder& feeder) override {
+    tally_.voxels.resize(model_.layout().size());
+    running_ = range;
+    feeder.feed(range, Share::whole(view_.key), *this);
+    tally_.histories += range.count;
+  }
+
+  Column take_column(const ColumnRule& rule) override {
+    Column column = compact_on_cpu(rule.view(tally_.voxels.data(), *this));
+    column.absorbed = view_.channels.to_water ? model_.layout().absorbed(tally_).low : column.scored;
+    column.totals.add_totals(tally_);
+    tally_ = {.voxels = std::move(tally_.voxels), .emitted = {}, .escaped = {}};
+    for_each_stretch_in_parallel(tally_.voxels.size(), [&](std::size_t first, std::size_t end) {
+      std::fill(tally_.voxels.data() + first, tally_.voxels.data() + end, VoxelSums{});
+    });
+    return column;
   }
 
   void hand_over(DoseTally& total) override {

@@ -1,12 +1,17 @@
 #include <algorithm>
 #include <future>
+#include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "core/parallel.hpp"
+#include "engine/cuda/column_compactor.cuh"
 #include "engine/cuda/device_array.cuh"
 #include "engine/cuda/device_tables.cuh"
 #include "engine/cuda/feed_buffer.cuh"
+#include "engine/cuda/tally_ferry.cuh"
 #include "engine/cuda/transport_kernel.cuh"
 #include "tally/warp_buffer.cuh"
 
@@ -64,7 +69,7 @@ LaunchShape completed(LaunchShape shape, const TransportKernel& kernel) {
   check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel.function,
                                                            shape.threads_per_block, shared),
              "fit the transport kernel");
-  shape.blocks = multiprocessors * resident;
+  shape.blocks = multiprocessors * ((resident + shape.sharers - 1) / shape.sharers);
   return shape;
 }
 
@@ -110,7 +115,7 @@ class CudaBackend final : public Backend, private Intake {
       shape_.stack_entries = stack_entries;
       allocate_thread_memory();
     }
-    check_cuda(cudaDeviceSynchronize(), "set up the run");
+    wait_for_gpu("set up the run");
   }
 
   void run(HistoryRange range) override {
@@ -121,29 +126,49 @@ class CudaBackend final : public Backend, private Intake {
     tally_.histories += range.count;
   }
 
-  /// The system takes longer to provide a tally's pages than the card takes to fill them, so a thread of the
-  /// host asks for them while the card transports.
-  void expect_empty_total() override {
-    blank_ =
-        std::async(std::launch::async, [entries = sums_.size()] { return std::vector<VoxelSums>(entries); });
+  void run_fed(HistoryRange range, const Feeder& feeder) override {
+    VOXGRAY_ASSERT(range.count <= kMaxLaunchHistories);
+    select_gpu(shape_.gpu);
+    running_ = range;
+    feeder.feed(range, Share::whole(view_.key), *this);
+    tally_.histories += range.count;
+  }
+
+  Column take_column(const ColumnRule& rule) override {
+    select_gpu(shape_.gpu);
+    if (!compactor_) compactor_.emplace();
+    Column column = compactor_->compact(rule.view(sums_.data(), *this));
+    column.absorbed = column.scored;
+    if (view_.channels.to_water) {
+      std::vector<VoxelSums> channel(ChannelView::kStripes);
+      sums_.copy_to(channel.data(), view_.grid.voxel_count, channel.size());
+      column.absorbed = total(channel).sum.low;
+    }
+    column.totals = std::exchange(tally_, {});
+    clear_sums();
+    return column;
+  }
+
+  /// A thread of the host asks for the pages while the card transports.
+  void expect_empty_total(std::vector<VoxelSums>&& spare) override {
+    blank_ = std::async(std::launch::async, [entries = sums_.size(), spare = std::move(spare)]() mutable {
+      return spare.size() == entries ? std::move(spare) : std::vector<VoxelSums>(entries);
+    });
   }
 
   void hand_over(DoseTally& total) override {
     select_gpu(shape_.gpu);
-    if (total.voxels.empty()) {
-      if (blank_.valid()) total.voxels = blank_.get();
-      total.voxels.resize(sums_.size());
-      sums_.copy_to(total.voxels.data());
-    } else {
-      constexpr std::size_t kPiece = 1 << 20;  // 32 MiB, so that the host needs no second tally
-      piece_.resize(std::min(kPiece, sums_.size()));
-      for (std::size_t first = 0; first < sums_.size(); first += kPiece) {
-        const std::size_t count = std::min(kPiece, sums_.size() - first);
-        sums_.copy_to(piece_.data(), first, count);
-        add_sums(std::span(total.voxels).subspan(first), std::span(piece_).first(count));
-      }
-    }
-    sums_.clear();
+    const bool is_first = total.voxels.empty();
+    if (is_first && blank_.valid()) total.voxels = blank_.get();  // it may hold an earlier run's sums
+    total.voxels.resize(sums_.size());
+    ferry_.bring(sums_, [&](std::size_t start, std::span<const VoxelSums> piece) {
+      const std::span<VoxelSums> place = std::span(total.voxels).subspan(start);
+      if (!is_first) return add_sums(place, piece);
+      for_each_stretch_in_parallel(piece.size(), [&](std::size_t first, std::size_t end) {
+        std::copy(piece.data() + first, piece.data() + end, place.data() + first);
+      });
+    });
+    clear_sums();
     total.add_totals(tally_);
     tally_ = {};
   }
@@ -203,9 +228,14 @@ class CudaBackend final : public Backend, private Intake {
     fold_kernel<<<(voxels + kFoldThreads - 1) / kFoldThreads, kFoldThreads>>>(launch_tally(), sums_.data(),
                                                                               voxels);
     check_cuda(cudaGetLastError(), "start adding up the tally");
-    check_cuda(cudaDeviceSynchronize(), "add up the tally");
+    wait_for_gpu("add up the tally");
     tally_.emitted += {status.emitted, 0};
     tally_.escaped += {status.escaped, 0};
+  }
+
+  void clear_sums() {
+    sums_.clear();
+    wait_for_gpu("clear the tally");
   }
 
   void allocate_tally(std::size_t entries) {
@@ -267,7 +297,8 @@ class CudaBackend final : public Backend, private Intake {
   DeviceArray<StackedParticle> stacks_;
   DeviceArray<LaunchStatus> status_{1};
   DoseTally tally_;  // without its voxels
-  std::vector<VoxelSums> piece_;
+  TallyFerry ferry_;
+  std::optional<compaction::Compactor> compactor_;
   std::future<std::vector<VoxelSums>> blank_;
 };
 

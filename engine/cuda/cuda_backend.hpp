@@ -18,6 +18,7 @@ struct LaunchShape {
   std::uint32_t spill_entries = 256;
   std::uint32_t stack_entries = 32;
   int gpu = 0;
+  int sharers = 1;  // back ends that work on the card at once; with no `blocks`, it fills only its share
 };
 
 /// The model is loaded. Loading throws InputError, before it allocates any, if the card has too little memory

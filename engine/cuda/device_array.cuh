@@ -19,6 +19,13 @@ inline void check_cuda(cudaError_t status, const std::string& action) {
   throw RunFault("the GPU failed to " + action + ": " + cudaGetErrorString(status));
 }
 
+/// Waits for this thread's work on the card. Each thread of the host has a stream of its own (nvcc's
+/// --default-stream), so that back ends on one card do not wait for each other. A back end therefore waits
+/// before it returns to its caller: its next call may come from another thread.
+inline void wait_for_gpu(const std::string& action) {
+  check_cuda(cudaStreamSynchronize(cudaStreamPerThread), action);
+}
+
 /// Owns elements in GPU memory, which start as zero bytes.
 template <class T>
 class DeviceArray {

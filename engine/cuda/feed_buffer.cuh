@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <span>
 
@@ -31,7 +32,7 @@ class FeedBuffer {
   FeedView draw(const View& sampler, const Share& share, HistoryRange range) {
     VOXGRAY_ASSERT(range.count > 0 && range.count <= kMostDrawn);
     constexpr std::uint32_t kThreads = 256;
-    make_room(particles_, kMostDrawn);
+    make_room(particles_, std::bit_ceil(range.count));
     const auto blocks = static_cast<std::uint32_t>((range.count + kThreads - 1) / kThreads);
     draw_kernel<<<blocks, kThreads>>>(sampler, share, range, particles_.data());
     check_cuda(cudaGetLastError(), "start drawing a source's particles");

@@ -4,12 +4,6 @@
 #include <cmath>
 
 namespace voxgray {
-namespace {
-
-/// Unit vectors along a beam, and along the two sides of its field.
-struct BeamAxes {
-  Vec3d axis, first, second;
-};
 
 BeamAxes axes_of(const Beam& beam) {
   const Vec3d axis = normalized(beam.direction);
@@ -19,6 +13,8 @@ BeamAxes axes_of(const Beam& beam) {
       off_x > 0 ? Vec3d{off_x, -axis.x * axis.y / off_x, -axis.x * axis.z / off_x} : Vec3d{0, 1, 0};
   return {axis, first, cross(axis, first)};
 }
+
+namespace {
 
 /// A parallel beam is the same from any distance, so it starts just before the phantom, where a float
 /// resolves the voxels.

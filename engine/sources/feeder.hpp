@@ -8,6 +8,7 @@
 
 #include "engine/problem/history_range.hpp"
 #include "engine/problem/phase_space.hpp"
+#include "engine/sources/beamlet_view.hpp"
 #include "engine/sources/plan_view.hpp"
 #include "engine/sources/source_view.hpp"
 
@@ -29,6 +30,9 @@ struct Share {
   std::uint32_t source;   // its place among the problem's
   RandomKey key;
 
+  /// All histories.
+  static Share whole(const RandomKey& key) { return {nullptr, {0, 1}, 0, key}; }
+
   /// A fed source has one bin, so any other bin is another source's.
   [[nodiscard]] HOST_DEVICE bool is_whole() const { return first_draw.count == 1; }
 
@@ -41,9 +45,10 @@ struct Share {
 
 /// The fed sources that a back end draws for itself, on its own processor. Each is a view with
 ///
-///   HOST_DEVICE Particle sample(std::uint64_t history, const RandomKey&) const;  // no energy stands for
-///   none
-using Sampler = std::variant<PlanView>;
+///   HOST_DEVICE Particle sample(std::uint64_t history, const RandomKey&) const;
+///
+/// A particle without energy stands for none.
+using Sampler = std::variant<PlanView, BeamletOfBeam, BeamletOfHead>;
 
 /// What a back end offers the sources. Each `take_` returns when its histories have been transported.
 class Intake {

@@ -42,19 +42,6 @@ double open_area(const Linac& linac, double source_distance, const ControlPoint&
   return area;
 }
 
-/// The state of the machine at a share of the way from one control point to the next.
-ControlPoint point_between(const ControlPoint& a, const ControlPoint& b, double share) {
-  const auto between = [&](double from, double to) { return std::lerp(from, to, share); };
-  ControlPoint point = a;
-  for (const auto value :
-       {&ControlPoint::meterset, &ControlPoint::gantry, &ControlPoint::collimator, &ControlPoint::couch})
-    point.*value = between(a.*value, b.*value);
-  std::ranges::transform(a.jaws, b.jaws, point.jaws.begin(), between);
-  std::ranges::transform(a.leaves, b.leaves, point.leaves.begin(), between);
-  point.travel = a.travel + share * (b.travel - a.travel);
-  return point;
-}
-
 /// A head has one isocentre, so a beam under which the table top travels is delivered in short steps, each
 /// with the isocentre at its middle. They are finer than any penumbra unless the travel is of metres.
 std::vector<std::array<ControlPoint, 2>> travel_steps(const PlanBeam& beam) {

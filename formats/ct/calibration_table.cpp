@@ -23,13 +23,20 @@ std::optional<std::size_t> column_of(std::string word) {
   if (among({"hu", "huvalue", "ctnumber", "ctvalue", "hounsfield", "hounsfieldunit", "hounsfieldunits"}))
     return kCtNumber;
   if (among({"material"})) return kMaterial;
-  if (word.starts_with("mass")) word.erase(0, 4);
-  if (word.starts_with("physical")) word.erase(0, 8);
-  if (among({"density", "densitygcm3", "densitygcm", "densitygcc", "densitygml"})) return kDensity;
+  if (names_mass_density(word)) return kDensity;
   return std::nullopt;
 }
 
 }  // namespace
+
+bool names_mass_density(std::string_view word) {
+  for (const std::string_view kind : {"mass", "physical"}) {
+    if (word.starts_with(kind)) word.remove_prefix(kind.size());
+  }
+  const std::initializer_list<std::string_view> titles{"density", "densitygcm3", "densitygcm", "densitygcc",
+                                                       "densitygml"};
+  return std::ranges::count(titles, word) > 0;
+}
 
 std::vector<CalibrationRow> read_calibration_table(const std::filesystem::path& path,
                                                    std::vector<std::string>& warnings) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/range.hpp"
@@ -25,5 +26,8 @@ struct CalibrationRow {
 /// Reads the CSV file of docs/input.md, in the file's order. Throws InputError.
 std::vector<CalibrationRow> read_calibration_table(const std::filesystem::path& path,
                                                    std::vector<std::string>& warnings);
+
+/// Whether a column's title, as a csv_word, is that of a mass density in g/cm³.
+bool names_mass_density(std::string_view word);
 
 }  // namespace voxgray

@@ -45,6 +45,11 @@ bool is_egsphant(const std::filesystem::path& path) {
          !std::filesystem::is_directory(path, ignored);
 }
 
+void check_axes(const Lattice& lattice, const std::string& name) {
+  if (!(std::abs(lattice.determinant()) > 0.1))
+    throw InputError(fmt::format("{}: the image's three axes lie nearly in one plane", name));
+}
+
 Scan scan_of_image(StoredImage image, const std::string& name) {
   if (image.size.z == 1)
     throw InputError(fmt::format("{}: the image is a single slice; expected a whole CT", name));
@@ -52,6 +57,7 @@ Scan scan_of_image(StoredImage image, const std::string& name) {
     throw InputError(fmt::format("{}: the values are in {:?}; expected CT numbers", name, image.unit));
   Scan scan;
   scan.lattice = Lattice::even(image.origin, image.steps, image.size);
+  check_axes(scan.lattice, name);
   scan.values = std::move(image.values);
   scan.summary.add(scan.values);
   if (!std::isfinite(scan.summary.min) || !std::isfinite(scan.summary.max)) {
@@ -63,8 +69,7 @@ Scan scan_of_image(StoredImage image, const std::string& name) {
 Scan read_scan(const std::filesystem::path& path, const std::optional<std::string>& series,
                std::span<const std::filesystem::path> referring, const ScanRules& rules) {
   Scan scan = read_any(path, series, referring, rules);
-  if (!(std::abs(scan.lattice.determinant()) > 0.1))
-    throw InputError(fmt::format("{}: the image's three axes lie nearly in one plane", path.string()));
+  check_axes(scan.lattice, path.string());
   return scan;
 }
 

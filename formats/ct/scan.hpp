@@ -63,6 +63,9 @@ Scan read_dicom_series(const std::filesystem::path& path, const std::optional<st
 /// Takes an image's values as CT numbers. `name` begins a complaint.
 Scan scan_of_image(StoredImage image, const std::string& name);
 
+/// Refuses a lattice that is sheared almost flat.
+void check_axes(const Lattice& lattice, const std::string& name);
+
 bool is_egsphant(const std::filesystem::path& path);
 
 /// EGSnrc's voxel phantom, gzipped or not. Its coordinates are taken as the patient's.

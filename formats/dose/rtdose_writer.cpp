@@ -13,6 +13,7 @@
 #include "core/version.hpp"
 #include "formats/dose/rtdose.hpp"
 #include "formats/dose/rtdose_terms.hpp"
+#include "formats/text/plain_numbers.hpp"
 
 namespace voxgray {
 namespace {
@@ -109,6 +110,7 @@ Values dose_values(std::span<const float> doses, const std::string& unit, int bi
   const float maximum = std::ranges::max(doses);
   // The doses are divided by the scaling as it is written, so that its rounding adds no error.
   const std::string scaling = decimal(maximum > 0 ? maximum / highest : 1);
+  const PlainNumbers plain_numbers;
   const double step = std::stod(scaling);
   const auto width = static_cast<std::size_t>(bits / 8);
   std::string pixels(doses.size() * width, '\0');

@@ -9,6 +9,7 @@
 
 #include "analysis/time_activity.hpp"
 #include "formats/emission/emission_tags.hpp"
+#include "formats/text/plain_numbers.hpp"
 
 namespace voxgray {
 namespace {
@@ -59,6 +60,7 @@ std::optional<double> parse_clock(const std::string& text, const DicomElements& 
   const std::chrono::year_month_day date = std::chrono::year(part(1)) / part(2) / part(3);
   if (!date.ok() || part(4) > 23 || part(5) > 59) return std::nullopt;
   const auto days = static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count());
+  const PlainNumbers plain_numbers;
   double clock =
       kSecondsInDay * days + 3600 * part(4) + 60 * part(5) + (parts[6].matched ? std::stod(parts[6]) : 0);
   if (const std::string zone = file.text(kTimeZone); parts[7].matched && std::regex_match(zone, zone_form))

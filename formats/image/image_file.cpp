@@ -17,6 +17,7 @@
 #include "formats/image/meta_image.hpp"
 #include "formats/image/nifti_file.hpp"
 #include "formats/image/nrrd_file.hpp"
+#include "formats/text/plain_numbers.hpp"
 
 namespace voxgray {
 namespace {
@@ -135,6 +136,7 @@ void check_image_name(const std::filesystem::path& path) {
 
 void write_image(const std::filesystem::path& path, const Grid& grid, std::span<const float> values,
                  const std::string& unit) {
+  const PlainNumbers plain_numbers;
   try {
     const itk::ImageIOBase::Pointer writer = make_writer(path);
     writer->SetFileName(path.string());
@@ -152,6 +154,7 @@ void write_image(const std::filesystem::path& path, const Grid& grid, std::span<
 }
 
 StoredImage read_stored_image(const std::filesystem::path& path) {
+  const PlainNumbers plain_numbers;
   if (is_nrrd_name(path)) return NrrdFile(path).image();
   if (is_nifti_name(path)) return read_nifti(path);
   if (is_image_name(path)) return read_meta_image(path);

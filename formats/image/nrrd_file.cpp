@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <mutex>
 #include <string_view>
 #include <vector>
 
@@ -16,6 +17,7 @@
 #include "formats/files/gzip_file.hpp"
 #include "formats/files/input_files.hpp"
 #include "formats/image/image_header.hpp"
+#include "formats/text/plain_numbers.hpp"
 #include "geometry/structure.hpp"
 
 // Through NrrdIO, whose header describes the fields. ITK's reader on top of it drops the units.
@@ -29,6 +31,9 @@ std::string_view text_or_empty(const char* text) {
 }
 
 OwnedNrrd load_nrrd(const std::filesystem::path& path, bool with_values) {
+  static std::mutex one_at_a_time;  // the library keeps its errors in a global list
+  const std::scoped_lock lock(one_at_a_time);
+  const PlainNumbers plain_numbers;
   OwnedNrrd nrrd(nrrdNew(), nrrdNuke);
   const std::unique_ptr<NrrdIoState, NrrdIoState* (*)(NrrdIoState*)> state(nrrdIoStateNew(), nrrdIoStateNix);
   state->skipData = state->keepNrrdDataFileOpen = with_values ? 0 : 1;

@@ -7,21 +7,15 @@
 #include <utility>
 
 #include "core/errors.hpp"
+#include "geometry/limits.hpp"
 
 namespace voxgray {
-namespace {
 
-constexpr float kHighestLabel = 1 << 24;  // a float holds every whole number up to here
-
-/// How far from a whole number a label may lie. Programs that store an image as integers with a slope, as
-/// nibabel does, move each value by up to half of that step: 1 comes back as 0.999985.
 float label_tolerance(const StoredImage& image) {
   constexpr double kLabelRounding = 1e-3;  // for such a map that was saved again as floats
   return static_cast<float>(image.value_step < 0.9 ? std::max(kLabelRounding, 0.51 * image.value_step)
                                                    : kLabelRounding);
 }
-
-}  // namespace
 
 MaskImage::MaskImage(StoredImage image, const std::string& name) : image_(std::move(image)) {
   std::vector<float>& values = image_.values;
@@ -29,7 +23,7 @@ MaskImage::MaskImage(StoredImage image, const std::string& name) : image_(std::m
   const float tolerance = label_tolerance(image_);
   const auto no_label = std::ranges::find_if_not(values, [&](float value) {
     if (value == 0) return true;  // most are
-    return value >= -tolerance && value <= kHighestLabel && std::abs(value - std::round(value)) <= tolerance;
+    return value >= -tolerance && value <= kMaxLabel && std::abs(value - std::round(value)) <= tolerance;
   });
   has_fractions_ = no_label != values.end();
   if (has_fractions_) {

@@ -10,6 +10,10 @@
 /// Finds the structures in an image that is a mask or a label map.
 namespace voxgray {
 
+/// How far from a whole number a label may lie. Programs that store an image as integers with a slope, as
+/// nibabel does, move each value by up to half of that step: 1 comes back as 0.999985.
+float label_tolerance(const StoredImage& image);
+
 /// An image that marks structures: by whole numbers, their labels, or by the fractions of one structure,
 /// which then has the label 1. Both 0 and NaN mark nothing.
 class MaskImage {

@@ -39,15 +39,19 @@ CalibrationCase read_calibration(const JsonNode& node, const Locator& locator) {
 
 }  // namespace
 
-CtPhantom read_ct_phantom(const JsonNode& node, const Locator& locator) {
-  node.allow_keys({"ct", "series", "spacing_mm", "crop", "calibration", "media"});
-  CtPhantom ct{.image = locator.image(node["ct"]), .where = node.where()};
-  ct.series = read_series(node["series"]);
-  if (node["spacing_mm"].present()) ct.spacing = node["spacing_mm"].vector(kSpacingRange);
+void read_resampling(const JsonNode& node, ImagePhantom& phantom) {
+  if (node["spacing_mm"].present()) phantom.spacing = node["spacing_mm"].vector(kSpacingRange);
   if (const JsonNode crop = node["crop"]; crop.present()) {
     crop.allow_keys({"min_mm", "max_mm"});
-    ct.crop = read_corners(crop);
+    phantom.crop = read_corners(crop);
   }
+}
+
+ImagePhantom read_ct_phantom(const JsonNode& node, const Locator& locator) {
+  node.allow_keys({"ct", "series", "spacing_mm", "crop", "calibration", "media"});
+  ImagePhantom ct{.image = locator.image(node["ct"]), .where = node.where()};
+  ct.series = read_series(node["series"]);
+  read_resampling(node, ct);
 
   const JsonNode calibration = node["calibration"], media = node["media"];
   const bool has_media = ct.image.file() != nullptr && is_egsphant(*ct.image.file());
@@ -61,9 +65,8 @@ CtPhantom read_ct_phantom(const JsonNode& node, const Locator& locator) {
   return ct;
 }
 
-Json phantom_json(const CtPhantom& ct) {
-  Json json;
-  json["ct"] = image_json(ct.image);
+Json phantom_json(const ImagePhantom& ct) {
+  Json json = ct.is_ct() ? Json{{"ct", image_json(ct.image)}} : map_json(ct);
   if (ct.series) json["series"] = *ct.series;
   if (ct.spacing) json["spacing_mm"] = list(*ct.spacing);
   if (ct.crop) json["crop"] = {{"min_mm", list(ct.crop->min)}, {"max_mm", list(ct.crop->max)}};

@@ -13,8 +13,14 @@ namespace voxgray {
 PaintedPhantom read_painted_phantom(const JsonNode& node);
 Json phantom_json(const PaintedPhantom& phantom);
 
-CtPhantom read_ct_phantom(const JsonNode& node, const Locator& locator);
-Json phantom_json(const CtPhantom& ct);
+ImagePhantom read_ct_phantom(const JsonNode& node, const Locator& locator);
+ImagePhantom read_map_phantom(const JsonNode& node, const Locator& locator);
+Json phantom_json(const ImagePhantom& ct);
+/// The keys that only a label map or a map of densities has.
+Json map_json(const ImagePhantom& map);
+
+/// The keys `spacing_mm` and `crop`.
+void read_resampling(const JsonNode& node, ImagePhantom& phantom);
 
 std::vector<MaterialCase> read_materials(const JsonNode& node);
 Json materials_json(const std::vector<MaterialCase>& materials);

@@ -73,8 +73,9 @@ Json solid_json(const Cylinder& cylinder) {
 }  // namespace
 
 PaintedPhantom read_painted_phantom(const JsonNode& node) {
-  // `ct` is absent here, but is what a misspelt key may have meant.
-  node.allow_keys({"size", "spacing_mm", "origin_mm", "material", "density_g_cm3", "shapes", "ct"});
+  // The images are absent here, but are what a misspelt key may have meant.
+  node.allow_keys({"size", "spacing_mm", "origin_mm", "material", "density_g_cm3", "shapes", "ct", "labels",
+                   "densities_g_cm3"});
   PaintedPhantom phantom{read_grid(node), read_fill(node), {}, node.where()};
   if (!node["shapes"].present()) return phantom;
 

@@ -35,16 +35,6 @@ std::uint64_t checksum(std::string_view bytes, std::uint64_t seed) {
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
 
-std::size_t block_count(std::size_t entries) {
-  return (entries + kCheckpointBlock - 1) / kCheckpointBlock;
-}
-
-template <class Sums>
-std::span<Sums> block_of(std::span<Sums> sums, std::size_t block) {
-  sums = sums.subspan(block * kCheckpointBlock);
-  return sums.first(std::min(sums.size(), kCheckpointBlock));
-}
-
 template <class Number>
 void write_number(std::ofstream& file, Number number) {
   file.write(reinterpret_cast<const char*>(&number), sizeof(number));
@@ -80,7 +70,7 @@ std::string head_text(const RunOrigin& origin, const RunState& state, std::size_
                   {"backend", state.backend},
                   {"seconds", state.seconds},
                   {"units_per_MeV", state.units_per_mev},
-                  {"entries", tally.voxels.size()},
+                  {"entries", tally.voxels.empty() ? state.packed.entries : tally.voxels.size()},
                   {"emitted", {tally.emitted.low, tally.emitted.high}},
                   {"escaped", {tally.escaped.low, tally.escaped.high}},
                   {"target", state.target},
@@ -132,6 +122,8 @@ void CheckpointWriter::write(const std::filesystem::path& path, const RunState& 
   write_section(file, input_, ++seed);
   for (const std::string& section : description_) write_section(file, section, ++seed);
 
+  // A state has its voxels in one of these two forms.
+  for (const std::string& block : state.packed.blocks) write_section(file, block, ++seed);
   const std::span<const VoxelSums> sums = state.tally.voxels;
   std::array<std::string, kBlocksAtOnce> packed;
   for (std::size_t first = 0; first < block_count(sums.size()) && file; first += kBlocksAtOnce) {

@@ -17,7 +17,7 @@
 ///     0           the head, in JSON: the state but for its voxels, and d
 ///     1           the resolved input, in JSON
 ///     2 to d + 1  the Description (packed_description.hpp); version 1 has none (version_1.hpp)
-///     the rest    the tally, kCheckpointBlock entries to a section (tally/packing.hpp)
+///     the rest    the tally, kPackedBlock entries to a section (tally/packing.hpp)
 ///
 /// A section is a 32-bit length, a 64-bit XXH3 checksum, and its bytes. The head's checksum is seeded with
 /// the version, and that of section n with the head's checksum plus n, which ties a section to its file and
@@ -26,7 +26,6 @@ namespace voxgray {
 
 /// Every earlier version stays readable; tests/stored holds a file of each.
 inline constexpr std::uint32_t kCheckpointVersion = 2;
-inline constexpr std::size_t kCheckpointBlock = 1 << 16;
 
 /// What a checkpoint of any version tells about its run, beside the state.
 struct RunOrigin {

@@ -1,7 +1,6 @@
 #include "results/description/setup_record.hpp"
 
 #include "formats/text/json_text.hpp"
-#include "geometry/matter.hpp"
 #include "input/patient/patient_json.hpp"
 #include "results/sources/sources.hpp"
 #include "setup/case/names.hpp"
@@ -15,7 +14,7 @@ Json phantom_json(const Patient& patient) {
   const PatientFindings& findings = patient.findings;
   Json materials;
   double mass = 0;
-  for (const MaterialShare& share : material_shares(*patient.phantom)) {
+  for (const MaterialShare& share : patient.shares) {
     const std::size_t index = materials.size();
     materials.push_back({{"number", index + 1},
                          {"name", patient.materials[index].name},
@@ -35,11 +34,11 @@ Json phantom_json(const Patient& patient) {
   for (const OverrideCase& assigned : findings.assigned)
     json["assigned_by_file"].push_back(override_json(assigned));
   if (const auto& ct = findings.ct) {
-    json["ct"] = {{"size", list(ct->size)},
-                  {"minimum", ct->min},
-                  {"maximum", ct->max},
-                  {"mean", ct->mean},
-                  {"mass_g", ct->mass}};
+    json[patient.resolved.image_phantom()->is_ct() ? "ct" : "map"] = {{"size", list(ct->size)},
+                                                                      {"minimum", ct->min},
+                                                                      {"maximum", ct->max},
+                                                                      {"mean", ct->mean},
+                                                                      {"mass_g", ct->mass}};
   }
   return json;
 }

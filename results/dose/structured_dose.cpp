@@ -12,6 +12,7 @@
 #include "formats/structures/dicom_segmentation.hpp"
 #include "formats/structures/mask_file.hpp"
 #include "formats/structures/structure_set.hpp"
+#include "setup/patient/structure_catalogue.hpp"
 
 namespace voxgray {
 namespace {
@@ -89,7 +90,8 @@ void require_one_on_grid(const std::vector<Structure>& structures, const std::st
 }  // namespace
 
 StructuredDose place_structures(const DoseMap& dose, std::span<const std::filesystem::path> files,
-                                const std::string& frame_of_reference_uid, const DicomContext& patient) {
+                                const std::string& frame_of_reference_uid, const DicomContext& patient,
+                                std::span<const MaskCase> masks) {
   StructuredDose result;
   const Grid grid = result.grid = even_grid(dose.edges, result.resampled);
   std::set<std::string> names;
@@ -111,7 +113,21 @@ StructuredDose place_structures(const DoseMap& dose, std::span<const std::filesy
     if (names.size() > Structure::kMaxCount)
       throw InputError(fmt::format("{}: over {} structures in all", path.string(), Structure::kMaxCount));
   }
-  const std::string sources = files.front().string() + (files.size() > 1 ? " and the other files" : "");
+  if (names.size() + masks.size() > Structure::kMaxCount)
+    throw InputError(fmt::format("there are over {} structures in all", Structure::kMaxCount));
+  for (const MaskCase& mask : masks) {
+    if (const std::filesystem::path* file = mask.image.file())
+      require_same_patient(checked_mask_context(*file, frame_of_reference_uid, result.warnings), patient,
+                           *file);
+    Structure structure = place_mask(mask, grid);
+    if (structure.voxels.empty() && structure.outside_volume == 0) {
+      result.warnings.push_back(fmt::format("{}: left out: the mask marks no voxel", mask.image.name()));
+    } else {
+      result.structures.push_back(std::move(structure));
+    }
+  }
+  const std::string sources = (files.empty() ? masks.front().image.name() : files.front().string()) +
+                              (files.size() + masks.size() > 1 ? " and the other files" : "");
   if (result.structures.empty())
     throw InputError(fmt::format("{}: there is no structure, as each mask marks no voxel", sources));
   require_one_on_grid(result.structures, sources, dose.name);

@@ -9,6 +9,7 @@
 #include "analysis/dvh.hpp"
 #include "formats/dicom/dicom_context.hpp"
 #include "geometry/structure.hpp"
+#include "setup/case/patient_case.hpp"
 
 /// Structures laid over a dose that was read from a file, for its DVHs.
 namespace voxgray {
@@ -23,8 +24,9 @@ struct StructuredDose {
 
 /// Every structure of RTSTRUCT files and masks, with its dose. Throws InputError, also for another
 /// patient, or another frame of reference than the one given, unless that is empty, and if no structure of an
-/// RTSTRUCT, or none at all, lies on the dose's grid.
+/// RTSTRUCT, or none at all, lies on the dose's grid. The `masks` follow the files' structures.
 StructuredDose place_structures(const DoseMap& dose, std::span<const std::filesystem::path> files,
-                                const std::string& frame_of_reference_uid, const DicomContext& patient);
+                                const std::string& frame_of_reference_uid, const DicomContext& patient,
+                                std::span<const MaskCase> masks = {});
 
 }  // namespace voxgray

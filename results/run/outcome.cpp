@@ -22,11 +22,14 @@ namespace {
 void scale_to_unit(const Description& description, std::span<float> dose) {
   if (!description.source_particles) return;
   const double particles = *description.source_particles;
-  if (std::ranges::max(dose) * particles > DoseMap::kMaxDose) {
-    throw InputError(
-        fmt::format("{}: the sources' strength gives over {:g} Gy", description.name, DoseMap::kMaxDose));
-  }
-  for (float& value : dose) value = static_cast<float>(value * particles);
+  for_each_stretch_in_parallel(dose.size(), [&](std::size_t first, std::size_t end) {
+    const std::span<float> stretch = dose.subspan(first, end - first);
+    if (std::ranges::max(stretch) * particles > DoseMap::kMaxDose) {
+      throw InputError(
+          fmt::format("{}: the sources' strength gives over {:g} Gy", description.name, DoseMap::kMaxDose));
+    }
+    for (float& value : stretch) value = static_cast<float>(value * particles);
+  });
 }
 
 /// The DVHs, with each structure's mass and activity, and with marks on the figures that are mostly noise.

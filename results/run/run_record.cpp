@@ -4,25 +4,13 @@
 
 #include "core/version.hpp"
 #include "formats/text/json_text.hpp"
+#include "results/description/prepared_record.hpp"
 #include "setup/case/names.hpp"
 
 namespace voxgray {
 namespace {
 
 constexpr std::array<std::string_view, 4> kEndingNames{"histories", "uncertainty", "time_limit", "merge"};
-
-Json settings_json(const TransportSettings& settings, VarianceReduction variance_reduction) {
-  return {{"electron_cutoff_MeV", settings.electron_cutoff},
-          {"interface_electron_cutoff_MeV", settings.interface_electron_cutoff},
-          {"gas_electron_cutoff_MeV", settings.gas_electron_cutoff},
-          {"photon_cutoff_MeV", settings.photon_cutoff},
-          {"step_scattering", settings.step_scattering},
-          {"step_mass_g_cm2", settings.step_mass},
-          {"density_effect", name_of(kDensityEffectNames, settings.density_effect)},
-          {"variance_reduction", name_of(kVarianceReductionNames, variance_reduction)},
-          {"photon_splitting", settings.photon_splitting},
-          {"track_length_estimator", settings.track_length_estimator}};
-}
 
 Json summary_json(const std::optional<DoseSummary>& summary) {
   if (!summary) return nullptr;

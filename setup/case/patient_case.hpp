@@ -52,8 +52,16 @@ struct CalibrationCase {
   Quote quote{};
 };
 
-/// A CT, or an .egsphant file, which another program made from one.
-struct CtPhantom {
+/// What the labels of a label map stand for: the rows of the CSV file, else the fills.
+struct TissueTable {
+  std::optional<std::filesystem::path> file{};
+  std::map<int, FillCase> fills{};
+  Quote quote{};
+};
+
+/// A phantom from an image. That is a label map if there are `tissues`, and a map of densities if there is a
+/// `material`. Otherwise it is a CT, or an .egsphant file, which another program made from one.
+struct ImagePhantom {
   ImageSource image;
   std::optional<std::string> series{};  // a DICOM series' UID, number or description
   std::optional<Vec3d> spacing{};       // of the phantom's voxels; else the CT's
@@ -61,7 +69,12 @@ struct CtPhantom {
   CalibrationCase calibration{};        // of CT numbers
   std::map<std::string, Name> media{};  // the material that stands for a medium of an .egsphant file
   Quote media_quote{};
+  std::optional<TissueTable> tissues{};
+  std::optional<ImageSource> densities{};  // of a label map's voxels, in place of its tissues'
+  std::optional<Name> material{};
   std::string where{};
+
+  [[nodiscard]] bool is_ct() const { return !tissues && !material; }
 };
 
 struct MaskCase {
@@ -95,12 +108,12 @@ struct StructuresCase {
 };
 
 struct PatientCase {
-  std::variant<PaintedPhantom, CtPhantom> phantom;
+  std::variant<PaintedPhantom, ImagePhantom> phantom;
   std::vector<MaterialCase> materials{};
   std::optional<StructuresCase> structures{};
 
   /// Null for a painted phantom.
-  [[nodiscard]] const CtPhantom* ct() const { return std::get_if<CtPhantom>(&phantom); }
+  [[nodiscard]] const ImagePhantom* image_phantom() const { return std::get_if<ImagePhantom>(&phantom); }
 };
 
 }  // namespace voxgray

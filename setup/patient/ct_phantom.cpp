@@ -16,11 +16,12 @@
 #include "geometry/resample.hpp"
 #include "setup/patient/ct_calibration.hpp"
 #include "setup/patient/ct_numbers.hpp"
+#include "setup/patient/mapped_matter.hpp"
 
 namespace voxgray {
 namespace {
 
-Scan load_scan(const CtPhantom& asked, const std::optional<std::filesystem::path>& rtstruct,
+Scan load_scan(const ImagePhantom& asked, const std::optional<std::filesystem::path>& rtstruct,
                const PatientContext& context, Warnings& warnings) {
   if (const StoredImage* array = asked.image.array()) {
     if (asked.series)
@@ -78,7 +79,7 @@ Matter matter_from_numbers(Scan& scan, const UncalibratedVoxels& uncalibrated, F
 /// The material for each medium of an .egsphant file: the one that the case gives, else the one of the same
 /// name. A medium's name says nothing certain of its composition, so no other is guessed. A medium that fills
 /// no voxel needs none.
-std::map<std::string, Name> match_media(const CtPhantom& asked, const Scan& scan,
+std::map<std::string, Name> match_media(const ImagePhantom& asked, const Scan& scan,
                                         const MaterialList& materials) {
   const std::vector<std::string_view> names(scan.medium_names.begin(), scan.medium_names.end());
   for (const auto& [medium, material] : asked.media) {
@@ -138,7 +139,7 @@ CtSummary summarize(const Scan& scan, const Matter& matter) {
           lattice_mass(lattice, matter)};
 }
 
-Grid choose_grid(const CtPhantom& ct, const Lattice& lattice) {
+Grid choose_grid(const ImagePhantom& ct, const Lattice& lattice) {
   try {
     const Grid grid = covering_grid(lattice, ct.spacing, ct.crop);
     for (int axis = 0; axis < 3; ++axis) {
@@ -176,17 +177,38 @@ Grid grid_around_crop(const Grid& phantom, const Lattice& lattice) {
   return grid;
 }
 
+/// Puts the matter of a scan's own lattice on the draft's grid.
+void resample_onto(Draft& draft, const Scan& scan, const Matter& matter, const ImagePhantom& asked,
+                   Fill air) {
+  draft.findings.ct = summarize(scan, matter);
+  draft.matter = resample(scan.lattice, matter, draft.grid, air);
+  if (asked.crop) {
+    draft.findings.uncropped_grid = grid_around_crop(draft.grid, scan.lattice);
+    draft.uncropped = resample(scan.lattice, matter, draft.findings.uncropped_grid, air);
+  }
+}
+
+CtDraft draft_from_map(const ImagePhantom& asked, Fill air, MaterialList& materials, Warnings& warnings) {
+  MappedMatter mapped = read_mapped_matter(asked, materials, warnings);
+  CtDraft made{{}, asked};
+  made.resolved.tissues = std::move(mapped.resolved);
+  made.draft.grid = choose_grid(asked, mapped.scan.lattice);
+  resample_onto(made.draft, mapped.scan, mapped.matter, asked, air);
+  return made;
+}
+
 }  // namespace
 
-CtDraft draft_phantom(const CtPhantom& asked, const std::optional<std::filesystem::path>& rtstruct,
+CtDraft draft_phantom(const ImagePhantom& asked, const std::optional<std::filesystem::path>& rtstruct,
                       const PatientContext& context, MaterialList& materials, Warnings& warnings) {
   const Fill air = materials.fill("air", asked.where);
+  if (!asked.is_ct()) return draft_from_map(asked, air, materials, warnings);
   const bool has_ct_numbers = asked.image.file() == nullptr || !is_egsphant(*asked.image.file());
   std::optional<CtCalibration> calibration;
   if (has_ct_numbers) calibration = set_up_calibration(asked.calibration, context.rules, materials, warnings);
 
   Scan scan = load_scan(asked, rtstruct, context, warnings);
-  CtPhantom resolved = asked;
+  ImagePhantom resolved = asked;
   if (scan.dicom) resolved.series = scan.series_uid;
   Draft draft;
   draft.grid = choose_grid(asked, scan.lattice);
@@ -201,15 +223,10 @@ CtDraft draft_phantom(const CtPhantom& asked, const std::optional<std::filesyste
     matter = matter_from_media(scan, resolved.media, air, materials);
   }
 
-  draft.findings.ct = summarize(scan, matter);
+  resample_onto(draft, scan, matter, asked, air);
   if (calibration) draft.findings.ct->calibration_name = calibration->name;
   draft.findings.dicom = scan.dicom;
   draft.slice_positions = std::move(scan.slice_positions);
-  draft.matter = resample(scan.lattice, matter, draft.grid, air);
-  if (asked.crop) {
-    draft.findings.uncropped_grid = grid_around_crop(draft.grid, scan.lattice);
-    draft.uncropped = resample(scan.lattice, matter, draft.findings.uncropped_grid, air);
-  }
   return {std::move(draft), std::move(resolved)};
 }
 

@@ -34,7 +34,7 @@ bool is_device_in_use(const Roi& roi, const SourceNeeds& needs) {
 }
 
 void make_room_for_devices(const PhantomEdits& edits, const StructureCatalogue& catalogue,
-                           const CtPhantom& ct, MaterialList& materials, Draft& draft) {
+                           const ImagePhantom& ct, MaterialList& materials, Draft& draft) {
   for (const PhantomEdits::Override& change : edits.overrides) {
     const Roi* roi = catalogue.roi(change.structure);
     if (roi == nullptr || !roi->no_volume.empty() || (!roi->is_device() && roi->type != "EXTERNAL")) continue;

@@ -17,7 +17,7 @@ bool is_device_in_use(const Roi& roi, const SourceNeeds& needs);
 
 /// Adds air around the CT, to hold the devices and the body that are given a density.
 void make_room_for_devices(const PhantomEdits& edits, const StructureCatalogue& catalogue,
-                           const CtPhantom& ct, MaterialList& materials, Draft& draft);
+                           const ImagePhantom& ct, MaterialList& materials, Draft& draft);
 
 /// Raises a doubt for a bolus or a couch that holds nothing but air in the edited draft.
 void check_devices_have_mass(const PhantomEdits& edits, PlacedStructures& placed, const SourceNeeds& needs,

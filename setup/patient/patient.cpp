@@ -13,7 +13,7 @@ namespace {
 
 /// These materials are named only after the CT has been read. A misspelt one need not wait for that.
 void check_late_materials(const PatientCase& asked, const MaterialList& materials) {
-  if (const CtPhantom* ct = asked.ct()) {
+  if (const ImagePhantom* ct = asked.image_phantom()) {
     for (const auto& [medium, name] : ct->media) materials.require(name.text, name.quote.where);
   }
   if (!asked.structures) return;
@@ -50,7 +50,7 @@ Patient set_up_patient(const Case& asked, const SourceNeeds& needs) {
 
   // 1. A density and a material for each voxel.
   Draft draft;
-  const CtPhantom* ct = asked.patient.ct();
+  const ImagePhantom* ct = asked.patient.image_phantom();
   if (ct != nullptr) {
     const auto rtstruct = asked_structures ? asked_structures->rtstruct : std::nullopt;
     CtDraft made = draft_phantom(*ct, rtstruct, context, materials, warnings);
@@ -75,6 +75,7 @@ Patient set_up_patient(const Case& asked, const SourceNeeds& needs) {
   // 3. The engine's form, in which voxels share a short list of fills.
   Phantom phantom = draft.painted ? std::move(*draft.painted) : quantize(draft.grid, draft.matter);
   patient.materials = take_used_materials(phantom, materials);
+  patient.shares = material_shares(phantom);
   patient.resolved.materials = materials.resolved();
   for (const Structure& structure : scored.structures)
     patient.structure_masses.push_back(mass_of(structure, phantom));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "formats/dicom/dicom_context.hpp"
+#include "geometry/matter.hpp"
 #include "geometry/phantom.hpp"
 #include "geometry/structure.hpp"
 #include "setup/case/case.hpp"
@@ -15,14 +16,14 @@
 /// A patient that has been set up: the phantom, the structures, and what was found in making them.
 namespace voxgray {
 
-/// What was read from a CT.
+/// What was read from a CT, a label map or a map of densities.
 struct CtSummary {
   Index3 size;    // in the file's order
   Vec3d spacing;  // likewise; the median of uneven voxels
   bool even = true, upright = true;
   double min = 0, max = 0, mean = 0;  // of the file's values, padding included
   double mass = 0;                    // g, of the whole CT
-  std::string calibration_name{};     // empty for an .egsphant file, whose values are densities
+  std::string calibration_name{};     // empty unless the values are CT numbers
 };
 
 /// What the structures did to the phantom's mass, in g.
@@ -65,6 +66,7 @@ struct Patient {
   PatientCase resolved;
   std::shared_ptr<const Phantom> phantom;
   std::vector<Material> materials;                           // those that fill a voxel
+  std::vector<MaterialShare> shares;                         // of each of those
   std::shared_ptr<const std::vector<Structure>> structures;  // those that are scored
   std::vector<double> structure_masses;                      // g, of the part of each within the phantom
   PatientFindings findings;

@@ -59,7 +59,10 @@ std::size_t StructureCatalogue::find(const Name& name) const {
 
 Structure StructureCatalogue::place(std::size_t index, const Grid& grid) const {
   if (const Roi* drawn = roi(index)) return structure_from_roi(set_, *drawn, grid, frame_);
-  const MaskCase& mask = masks_[index - set_.rois.size()];
+  return place_mask(masks_[index - set_.rois.size()], grid);
+}
+
+Structure place_mask(const MaskCase& mask, const Grid& grid) {
   if (const StoredImage* array = mask.image.array())
     return mask_of_image(*array, mask.image.name(), mask.name.text, mask.label, grid);
   return read_mask(*mask.image.file(), mask.name.text, mask.label, grid);

@@ -58,4 +58,7 @@ class PlacedStructures {
   std::map<std::size_t, Structure> placed_;
 };
 
+/// From its file or its array. Throws InputError.
+Structure place_mask(const MaskCase& mask, const Grid& grid);
+
 }  // namespace voxgray

@@ -110,7 +110,7 @@ StructuresCase resolve(StructuresCase structures, const StructureCatalogue& cata
 
 }  // namespace
 
-ScoredStructures set_up_structures(const StructuresCase& asked, const CtPhantom* ct,
+ScoredStructures set_up_structures(const StructuresCase& asked, const ImagePhantom* ct,
                                    const PatientContext& context, MaterialList& materials, Draft& draft,
                                    Warnings& warnings) {
   const StructureCatalogue catalogue(asked, draft, context.rules, warnings);

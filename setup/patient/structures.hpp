@@ -15,7 +15,7 @@ struct ScoredStructures {
 
 /// Reads the structures, lets them clear and override the draft, and returns those whose dose is scored.
 /// `ct` is null for a painted phantom. Throws InputError.
-ScoredStructures set_up_structures(const StructuresCase& asked, const CtPhantom* ct,
+ScoredStructures set_up_structures(const StructuresCase& asked, const ImagePhantom* ct,
                                    const PatientContext& context, MaterialList& materials, Draft& draft,
                                    Warnings& warnings);
 

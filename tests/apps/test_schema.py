@@ -14,6 +14,7 @@ from scans import write_export
 from schema_walk import SCHEMA, VALIDATOR, Place, describes, is_closed, parts_at
 
 REMOVED = object()
+USERS_KEYS = {"materials", "mass_fractions", "media", "tissues"}  # objects whose keys the user chooses
 EVERY_KEY = json.loads((ROOT / "tests/apps/every_key.json").read_text())
 MANUAL = "".join(path.read_text() for path in sorted((ROOT / "docs").rglob("*.md")))
 
@@ -125,8 +126,8 @@ class Schema(SchemaTest):
         unconfirmed = {form: set(part["properties"]) for form, (_, part) in forms_of_schema.items()}
         for case, place, value in every_value():
             forms = [part for part in parts_at(case, place) if is_closed(part)]
-            if not isinstance(value, dict) or place[-1:] in {("materials",), ("mass_fractions",), ("media",)}:
-                continue  # the user chooses the keys of those three
+            if not isinstance(value, dict) or set(place[-1:]) & USERS_KEYS:
+                continue
             wrong = changed(case, (*place, "unknown"), 0)
             self.assertFalse(VALIDATOR.is_valid(wrong), place)
             in_parser = listed_choices(self.complaint(wrong))
@@ -153,7 +154,7 @@ class Schema(SchemaTest):
 
     def test_both_need_the_same_keys(self) -> None:
         # Without one of these a rule between values is broken, which no schema can state.
-        tied = {"materials", "mass_fractions", "media", "rtstruct", "masks", "integrate"}
+        tied = USERS_KEYS | {"rtstruct", "masks", "integrate"}
         for case, place, _ in every_value():
             if (
                 set(place[-2:]) & tied

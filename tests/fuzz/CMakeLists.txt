@@ -16,7 +16,7 @@ target_precompile_headers(fuzzed_parsers PRIVATE ${VOXGRAY_COMMON_HEADERS} <nloh
 target_compile_options(fuzzed_parsers PRIVATE -fpch-instantiate-templates)
 
 add_executable(fuzz_parsers EXCLUDE_FROM_ALL fuzz_parsers.cpp fuzz_dicom.cpp)
-target_link_libraries(fuzz_parsers PRIVATE fuzzed_parsers ${XXHASH_LIBRARY})
+target_link_libraries(fuzz_parsers PRIVATE fuzzed_parsers voxgray::xxhash)
 target_compile_definitions(fuzz_parsers PRIVATE SEED_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/seeds")
 
 set(sanitizers -fsanitize=fuzzer,address,undefined,float-cast-overflow -fno-sanitize-recover=all)

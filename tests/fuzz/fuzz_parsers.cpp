@@ -15,6 +15,7 @@
 #include "core/errors.hpp"
 #include "formats/ct/calibration_table.hpp"
 #include "formats/ct/scan.hpp"
+#include "formats/ct/tissue_table.hpp"
 #include "formats/dose/egs_dose.hpp"
 #include "formats/emission/emission_table.hpp"
 #include "formats/files/files.hpp"
@@ -46,7 +47,7 @@ bool all_finite(std::span<const float> values) {
 
 /// Making a large phantom is slow, and no fault.
 bool is_large(const PatientCase& patient) {
-  if (const CtPhantom* ct = patient.ct())
+  if (const ImagePhantom* ct = patient.image_phantom())
     return ct->image.array() != nullptr && ct->spacing &&
            std::min({ct->spacing->x, ct->spacing->y, ct->spacing->z}) < 1;
   return std::get<PaintedPhantom>(patient.phantom).grid.voxel_count() > 10'000;
@@ -102,6 +103,12 @@ void fuzz_calibration(std::string_view bytes) {
   std::vector<std::string> warnings;
   for (const CalibrationRow& row : read_calibration_table(as_file(bytes), warnings))
     require(std::isfinite(row.ct_number) && (row.density ? *row.density > 0 : !row.material.empty()));
+}
+
+void fuzz_tissues(std::string_view bytes) {
+  std::vector<std::string> warnings;
+  for (const TissueRow& row : read_tissue_table(as_file(bytes), warnings))
+    require(row.label >= 0 && row.density.value_or(1) > 0);
 }
 
 void fuzz_emissions(std::string_view bytes) {
@@ -165,9 +172,10 @@ using Target = void (*)(std::string_view);
 
 Target chosen_target() {
   const std::map<std::string_view, Target> targets{
-      {"3ddose", fuzz_3ddose}, {"calibration", fuzz_calibration}, {"checkpoint", fuzz_checkpoint},
-      {"dicom", fuzz_dicom},   {"egsphant", fuzz_egsphant},       {"emissions", fuzz_emissions},
-      {"input", fuzz_input},   {"phase_space", fuzz_phase_space}, {"readings", fuzz_readings}};
+      {"3ddose", fuzz_3ddose},  {"calibration", fuzz_calibration}, {"checkpoint", fuzz_checkpoint},
+      {"dicom", fuzz_dicom},    {"egsphant", fuzz_egsphant},       {"emissions", fuzz_emissions},
+      {"input", fuzz_input},    {"phase_space", fuzz_phase_space}, {"readings", fuzz_readings},
+      {"tissues", fuzz_tissues}};
   const char* name = std::getenv("VOXGRAY_FUZZ_TARGET");
   return targets.at(name == nullptr ? "" : name);
 }

@@ -79,7 +79,7 @@ struct Result {
 
   std::uint64_t histories = 0;  ///< that were run
   std::vector<StructureDose> structures{};
-  /// What `save` writes, the tally included, and whose dose this is. Copies share it. It takes about 45 bytes
+  /// What `save` writes, the tally included, and whose dose this is. Copies share it. It takes up to 25 bytes
   /// a voxel, so reset it in results that you keep in numbers and will not save.
   std::shared_ptr<const KeptRun> run{};
 
@@ -96,7 +96,7 @@ Result run_json(const std::string& text, const Options& options = {});
 
 // Many runs on one phantom
 
-/// A CT in HU, a mask or an activity, with its axes along the patient's.
+/// A CT in HU, labels, densities, a mask or an activity, with its axes along the patient's.
 struct Image {
   std::array<int, 3> size{};
   std::array<double, 3> spacing_mm{};
@@ -186,7 +186,7 @@ struct Comparison {
 /// Tests a dose against a reference, allowing for the noise of both. Not passing is a result, and no error.
 Comparison compare(const Dose& reference, const Dose& evaluated, const CompareOptions& options = {});
 
-/// Such as "0.3.0".
+/// Such as "0.4.0".
 std::string version();
 
 }  // namespace voxgray::api

@@ -39,9 +39,9 @@ bool is_dicom_object(const fs::path& path, const std::string& uid) try {
 
 void check_planned_densities(const PlanFindings& plan, const PatientCase& patient, Warnings& warnings) {
   const bool has_rtstruct = patient.structures && patient.structures->rtstruct;
-  if (plan.structure_set_uid.empty() || patient.ct() == nullptr || has_rtstruct) return;
+  if (plan.structure_set_uid.empty() || patient.image_phantom() == nullptr || has_rtstruct) return;
   const Glance glance;  // none of these files is an input
-  for (const fs::path& path : files_of_export(patient.ct()->image, plan.resolved.path)) {
+  for (const fs::path& path : files_of_export(patient.image_phantom()->image, plan.resolved.path)) {
     if (!is_dicom_object(path, plan.structure_set_uid)) continue;
     for (const Roi& roi : read_structure_set(path).rois) {
       if (!roi.properties.stated() || roi.type == "BOLUS") continue;  // a plan's boluses have their own check
