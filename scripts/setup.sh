@@ -4,10 +4,10 @@
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 build_packages=(g++ cmake ninja-build libinsighttoolkit5-dev nlohmann-json3-dev libcli11-dev libfmt-dev
-                librandom123-dev libxxhash-dev libtbb-dev libcminpack-dev libopenmpi-dev openmpi-bin
-                libgtest-dev libgmock-dev)
+                librandom123-dev libxxhash-dev libtbb-dev libcminpack-dev libminizip-dev libopenmpi-dev
+                openmpi-bin libgtest-dev libgmock-dev)
 test_packages=(procps libgdcm-tools python3 python3-numpy python3-nibabel python3-jsonschema python3-pydicom
-               python3-matplotlib dicom3tools plastimatch)
+               python3-matplotlib dicom3tools plastimatch locales)
 
 install_packages() {
   if ! command -v apt-get >/dev/null; then
@@ -32,6 +32,16 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
+# install_tools NAME: the Python packages of scripts/NAME-requirements.txt, in build/NAME-tools.
+install_tools() {
+  local tools=build/$1-tools requirements=scripts/$1-requirements.txt
+  cmp -s "$requirements" "$tools/requirements.txt" && return
+  install_packages python3-venv
+  /usr/bin/python3 -m venv "$tools"
+  "$tools/bin/pip" install --quiet --requirement "$requirements"
+  cp "$requirements" "$tools/requirements.txt"
+}
+
 # NVIDIA's installers leave the toolkit off the PATH.
 if ! command -v nvcc >/dev/null && [[ -x /usr/local/cuda/bin/nvcc ]]; then
   PATH=$PATH:/usr/local/cuda/bin
@@ -47,6 +57,13 @@ configure() {
     return 1
   fi
   grep 'CUDA back end\|MPI module' "build/$preset/configure.log"
+}
+
+# The same, with the Python package and all that its tests need.
+configure_with_python() {
+  install_packages python3-dev
+  install_tools python
+  configure -DVOXGRAY_PYTHON=ON -DPython_EXECUTABLE="$PWD/build/python-tools/bin/python" "$@"
 }
 
 build() {

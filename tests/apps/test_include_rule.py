@@ -25,6 +25,7 @@ BUILDS_ON = {
     "commands": ["results"],
     "apps": ["commands"],
     "api": ["commands"],
+    "python": ["commands"],
 }
 ABOVE_SETUP = ["input/*", "results/*", "commands/*"]
 # Headers that only some files may include, by how their names begin. A * spans folders.
@@ -34,6 +35,8 @@ CONFINED = {
     "formats/dicom/dicom_state.hpp": ["formats/dicom/*.cpp"],
     "nlohmann/": ["formats/text/json_*", *ABOVE_SETUP],
     "formats/text/json_": ["formats/text/json_*", *ABOVE_SETUP],
+    "nanobind/": ["python/*"],
+    "minizip/": ["formats/*.cpp"],
     "CLI/": ["apps/*"],
     "engine/cuda/": ["engine/*"],
     "engine/cpu/": ["engine/*"],

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "analysis/dvh.hpp"
+#include "python/bindings/text.hpp"
+
+/// The module voxgray._core is a thin front on commands/. Each function turns keywords into a command's
+/// options, calls it, and gives its result as plain values. python/voxgray/_core.pyi has their signatures,
+/// and the Python files beside it make the classes that users see.
+namespace voxgray::python {
+
+void bind_runs(nb::module_& module);
+void bind_doses(nb::module_& module);
+void bind_models(nb::module_& module);
+
+/// A dict for each structure, with the fields of voxgray.StructureDose.
+nb::list structures_of(const Dvh& dvh);
+
+}  // namespace voxgray::python
