@@ -48,6 +48,7 @@ nav:
       - Input:
           - input.md
           - patients.md
+          - label-maps.md
           - materials.md
           - plans.md
           - linacs.md
@@ -61,11 +62,13 @@ nav:
           - reports.md
           - compare.md
           - gamma.md
+          - influence.md
       - File formats:
           - dicom.md
           - images.md
           - masks.md
           - formats.md
+      - python.md
       - library.md
   - Methods:
       - Overview: methods/index.md
