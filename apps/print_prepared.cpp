@@ -128,7 +128,9 @@ void print_prepared(const commands::Prepared& prepared) {
   const std::string_view medium = name_of(kDoseQuantityNames, setup.problem.dose_quantity);
   print_row("Scored", quantity_text(setup.sources, fmt::format("dose to {}", medium)));
   print_settings(prepared.settings);
-  print_row("Histories", fmt::format("{}, seed {}", setup.problem.histories, setup.problem.seed));
+  const std::string histories =
+      setup.resolved.histories ? fmt::to_string(setup.problem.histories) : "not given";
+  print_row("Histories", fmt::format("{}, seed {}", histories, setup.problem.seed));
 
   print_device(prepared.device);
   const auto [host, gpu] = prepared.memory();

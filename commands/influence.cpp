@@ -48,15 +48,6 @@ Cutting cutting_of(const InfluenceOptions& options) {
           within("arc_step_deg", options.arc_step_deg.value_or(usual.arc_step), {0.1, 360})};
 }
 
-/// A matrix's beamlets get their histories whatever the sources' weights, so set-up is told of no limit.
-Setup set_up_for_matrix(const Case& asked) {
-  Case unlimited = asked;
-  unlimited.histories = Problem::kMaxHistories;
-  Setup setup = set_up(unlimited);
-  setup.resolved.histories = asked.histories;
-  return setup;
-}
-
 std::uint64_t shared_histories(const Case& asked, std::size_t beamlets) {
   return std::clamp((*asked.histories + beamlets - 1) / beamlets, kHistoriesPerBeamlet.min,
                     kHistoriesPerBeamlet.max);
@@ -92,7 +83,7 @@ std::optional<InfluenceFile> influence(const CaseInput& input, const InfluenceOp
   if (!asked.histories && !options.histories_per_beamlet)
     throw InputError(
         fmt::format("{}: histories is missing; give it, or `histories_per_beamlet`", asked.name));
-  const Setup setup = set_up_for_matrix(asked);
+  const Setup setup = set_up_without_limit(asked);
   CutFields cut = cut_fields(setup, cutting, asked.accepted);
   if (options.output) check_output_file(*options.output, options.overwrite);
   const TransportSettings settings = settings_of(setup, options.variance_reduction);
@@ -111,6 +102,9 @@ std::optional<InfluenceFile> influence(const CaseInput& input, const InfluenceOp
   require_memory(estimate_memory(setup.problem.phantom->grid, {}, !device.gpus.empty()).host,
                  setup.name + ": the tally");
   const auto estimated = [&](std::size_t entries) {
+    if (options.output)
+      require_disk_space(std::filesystem::absolute(*options.output).parent_path(),
+                         entries * InfluenceMatrix::kBytesPerEntry);
     callbacks.estimated({problem.fields.size(), problem.beamlets.size(), histories, entries, device});
   };
   std::optional<InfluenceMatrix> matrix =

@@ -53,6 +53,14 @@ Setup set_up(const Case& asked) {
   return set_up_on(std::make_shared<const Patient>(set_up_patient(asked, needs_of_sources(asked))), asked);
 }
 
+Setup set_up_without_limit(const Case& asked) {
+  Case unlimited = asked;
+  unlimited.histories = Problem::kMaxHistories;
+  Setup setup = set_up(unlimited);
+  setup.resolved.histories = asked.histories;
+  return setup;
+}
+
 Setup set_up(const Case& changed, const Setup& kept) {
   check_histories(changed);
   check_devices_suit(*kept.patient, needs_of_sources(changed), changed.name);

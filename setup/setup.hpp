@@ -29,6 +29,10 @@ struct Setup {
 
 Setup set_up(const Case& asked);
 
+/// For work that needs no count of histories. It sets up as for a run without a limit, and the resolved case
+/// has the histories that were asked for, if any.
+Setup set_up_without_limit(const Case& asked);
+
 /// Sets up all of `changed` but its patient, for which that of `kept` stands, with its warnings. Nothing of
 /// the patient is read again or copied. Sources that would have given it another phantom, such as a plan with
 /// another bolus, are refused.

@@ -36,7 +36,7 @@ std::string Prepared::record() const {
   constexpr int kFormatVersion = 1;
   Json json = prepared_record(kFormatVersion, describe(*setup, settings, variance_reduction), device);
   const auto [host, gpu] = memory();
-  json.update({{"histories", setup->problem.histories},
+  json.update({{"histories", setup->resolved.histories ? Json(*setup->resolved.histories) : Json()},
                {"seed", setup->problem.seed},
                {"memory_bytes", {{"host", host}, {"gpu", gpu}}}});
   return record_text(json);
@@ -49,7 +49,10 @@ Prepared check(const CaseInput& input, const CheckOptions& options, const Callba
   const InputScope inputs;
   const ThreadLimit limit(engine.threads);
 
-  const auto setup = std::make_shared<const Setup>(set_up(overridden(load_case(input), options.simulation)));
+  // An input may leave the histories to its run, which may also end on its uncertainty.
+  const Case asked = overridden(load_case(input), options.simulation);
+  const auto setup =
+      std::make_shared<const Setup>(asked.histories ? set_up(asked) : set_up_without_limit(asked));
   callbacks.warn_of(setup->warnings);
   Prepared prepared{setup, resolve_settings(*setup, engine.variance_reduction), choose_device(engine),
                     engine.variance_reduction};

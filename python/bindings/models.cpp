@@ -40,6 +40,7 @@ nb::list influence(nb::handle given, const nb::dict& arrays, const nb::dict& opt
   const commands::CaseInput input = case_of(given, arrays);
   Call call(listener);
   commands::InfluenceCallbacks callbacks{call.callbacks<InfluenceFile>()};
+  callbacks.estimated = [&call](const commands::InfluenceEstimate&) { call.defer_exceptions(); };
   callbacks.progress = [&call](const Progress& progress) { return call.goes_on(progress); };
   auto file = std::make_unique<InfluenceFile>(
       *call.make([&] { return commands::influence(input, chosen, callbacks); }));

@@ -57,8 +57,8 @@ class _Encoder:
     def _members(self, mapping: Mapping[object, object], place: str, depth: int) -> dict[str, object]:
         members = {}
         for key, member in mapping.items():
-            # The labels of a table may come from np.unique, and so be floats.
-            is_label = isinstance(key, float | np.floating) and float(key).is_integer()
+            # The labels of a table may come from np.unique, and so be floats or truth values.
+            is_label = isinstance(key, float | np.floating | bool | np.bool_) and float(key).is_integer()
             name = f"{key:.0f}" if is_label else str(key)
             own_place = f"{place}.{name}" if place else name
             if name in members:
@@ -71,7 +71,7 @@ class _Encoder:
             try:
                 image = as_image(value)
                 if image is not None:
-                    self.arrays[place] = copy_for_core(image, "the image")
+                    self.arrays[place] = copy_for_core(image, "the array")
             except InputError as error:
                 raise InputError(f"input: {place}: {error}") from None
             if image is None:

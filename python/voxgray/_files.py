@@ -37,13 +37,17 @@ def dose_for_core(dose: Dose, name: str) -> Path | _core.Run | tuple[_core.Array
     return copy_for_core(image, name), uncertainty
 
 
-def read(path: Path, *, series: str | None = None) -> Image:
+def _text(series: str | int | None) -> str | None:
+    return None if series is None else str(series)
+
+
+def read(path: Path, *, series: str | int | None = None) -> Image:
     """Reads a dose, a CT or any other image that `convert` does, and turns it to the patient's axes.
 
     A run's folder and a .3ddose file bring their uncertainty. `series` chooses a CT in a DICOM folder, by its
     UID, number or description.
     """
-    return Image(**_core.load_image(path, {"series": series}, Listener()))
+    return Image(**_core.load_image(path, {"series": _text(series)}, Listener()))
 
 
 def convert(
@@ -53,7 +57,7 @@ def convert(
     uncertainty: bool = False,
     unit: str | None = None,
     like: Path | None = None,
-    series: str | None = None,
+    series: str | int | None = None,
     dicom_bits: Literal[16, 32] | None = None,
     overwrite: bool = False,
 ) -> list[str]:
@@ -71,7 +75,7 @@ def convert(
         "uncertainty": uncertainty,
         "unit": unit,
         "like": like,
-        "series": series,
+        "series": _text(series),
         "dicom_bits": dicom_bits,
         "overwrite": overwrite,
     }
@@ -116,6 +120,8 @@ def dvh(
     masks = {}
     if isinstance(structures, Mapping):
         masks = {name: _mask_for_core(name, mask, dose) for name, mask in structures.items()}
+    elif as_image(structures) is not None:
+        raise InputError('`structures` is an image without a name; expected a dict, such as {"Liver": image}')
     else:
         options["structures"] = structures
     return Dvh(*_core.dvh(dose_for_core(dose, "the dose"), masks, options, Listener()))

@@ -121,11 +121,17 @@ class InfluenceMatrix:
         matrix.sort_indices()
         return matrix
 
+    def _current_arrays(self) -> dict[str, NDArray[Any]]:
+        """Those of the file, with the values that the user may have scaled since."""
+        if any(
+            not np.array_equal(each.indptr, self._arrays["indptr"]) for each in (self.dose, self.variance)
+        ):
+            raise InputError("`dose` or `variance` has other entries now; save it with scipy.sparse.save_npz")
+        return self._arrays | {"data": self.dose.data, "variance": self.variance.data}
+
     def save(self, path: Path, *, overwrite: bool = False) -> None:
         """Writes the .npz file that `voxgray influence` would."""
-        arrays = self._arrays | {"data": self.dose.data, "variance": self.variance.data}
-        if any(not np.array_equal(each.indptr, arrays["indptr"]) for each in (self.dose, self.variance)):
-            raise InputError("`dose` or `variance` has been replaced; save it with scipy.sparse.save_npz")
+        arrays = self._current_arrays()
         parts = [
             (
                 name,
@@ -136,6 +142,9 @@ class InfluenceMatrix:
             for name, array in arrays.items()
         ]
         _core.save_influence(parts, path, {"overwrite": overwrite}, Listener())
+
+    def __reduce__(self) -> tuple[type, tuple[object]]:
+        return InfluenceMatrix, (self._current_arrays(),)  # or the doses would be pickled twice
 
     def _rows(self) -> list[tuple[str, str]]:
         record = self.record

@@ -79,7 +79,7 @@ class Simulator:
     run in different threads.
 
     Args:
-        case: As for `run`. It may leave the histories to the runs.
+        case: As for `run`. It needs `sources`, but may leave the histories to the runs.
 
     Keyword Args:
         backend, threads, gpus: For all runs that do not give their own.

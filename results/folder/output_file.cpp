@@ -39,6 +39,14 @@ void check_output_file(const fs::path& path, bool overwrite) {
   const StagingFolder probe(free_target(path, overwrite).parent_path());
 }
 
+void require_disk_space(const fs::path& folder, std::uintmax_t bytes) {
+  std::error_code error;
+  const std::uintmax_t available = fs::space(folder, error).available;
+  if (error || available >= bytes) return;
+  throw InputError(fmt::format("{}: the results need {} MiB, and {} MiB are free", folder.string(),
+                               (bytes >> 20) + 1, available >> 20));
+}
+
 void PendingFiles::add(const fs::path& path, bool overwrite,
                        const std::function<void(const fs::path&)>& write) {
   const fs::path target = free_target(path, overwrite);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -13,6 +14,9 @@ namespace voxgray {
 /// Throws InputError if the folder cannot be written to, or if something is there. With `overwrite`, a file
 /// may be there, unless it is an input that has been read, or belongs to a run's result.
 void check_output_file(const std::filesystem::path& path, bool overwrite);
+
+/// Throws InputError if the folder's disk is known to have less room.
+void require_disk_space(const std::filesystem::path& folder, std::uintmax_t bytes);
 
 /// The files of one command, which appear together or not at all.
 class PendingFiles {

@@ -14,6 +14,7 @@
 #include "core/parallel.hpp"
 #include "formats/files/files.hpp"
 #include "formats/files/input_files.hpp"
+#include "results/folder/output_file.hpp"
 
 namespace voxgray {
 
@@ -59,11 +60,7 @@ void OutputFolder::claim(std::uintmax_t bytes) {
                                  (path_ / earlier.front()).string(),
                                  resumable ? " or, to go on with that run, `resume`" : ""));
   }
-  const std::uintmax_t available = fs::space(path_, error).available;
-  if (!error && available < bytes) {
-    throw InputError(fmt::format("{}: the results need {} MiB, and {} MiB are free", path_.string(),
-                                 (bytes >> 20) + 1, available >> 20));
-  }
+  require_disk_space(path_, bytes);
 }
 
 std::vector<std::string> OutputFolder::files_to_replace() const {

@@ -202,7 +202,8 @@ CutFields cut_fields(const Setup& setup, const Cutting& cutting, const std::vect
   std::atomic<std::size_t> count = 0;
   for_each_in_parallel(uncut.size(), [&](std::size_t i) {
     windows[i] = windows_of(uncut[i], setup, cutting, targets);
-    if ((count += windows[i].size()) > InfluenceProblem::kMaxBeamlets) refuse_so_many(setup);
+    count += windows[i].size();
+    if (count > InfluenceProblem::kMaxBeamlets) refuse_so_many(setup);
   });
   if (count == 0) {
     throw InputError(fmt::format("{}: no beamlet sees the `target` {}; check the beams' positions and fields",

@@ -108,7 +108,7 @@ def test_a_wrong_case_is_refused_with_its_key():
     flat = vg.Image(numbers(), SPACING, direction=[[1, 1, 0], [0, 0, 0], [0, 0, 1]])
     for wrong, message in (
         (case(spoilt), r"phantom\.ct: the image is NaN"),
-        (case(image(numbers() * 1e300)), r"phantom\.ct: the image, as float32, is NaN or infinite"),
+        (case(image(numbers() * 1e300)), r"phantom\.ct: the array, as float32, is NaN or infinite"),
         (case(flat), r"phantom\.ct"),
         (case(numbers()), r"phantom\.ct is an array that does not say where it lies"),
         (case(sources=[BEAM | {"energy_MeV": np.nan}]), r"sources\[0\]\.energy_MeV is nan"),

@@ -1,6 +1,7 @@
 """Dose-influence matrices are held to direct runs, and to their own spread."""
 
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -225,6 +226,7 @@ def test_the_program_writes_the_same_matrix(program):
         rows, fractions = loaded.structures["Target"]
         mean = np.average((loaded.dose @ np.ones(6))[rows], weights=fractions)
         assert loaded.dvh(np.ones(6))["Target"].mean == pytest.approx(mean, rel=1e-5, abs=0)
+    assert (pickle.loads(pickle.dumps(matrix)).variance != matrix.variance).nnz == 0
     assert "--overwrite" in program("influence", "in.json", "-o", "theirs.npz", status=2).stderr
     with pytest.raises(ValueError, match=r"read-only|WRITEBACKIFCOPY"):
         matrix.dose.eliminate_zeros()  # it would move the variances to other voxels

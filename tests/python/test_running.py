@@ -105,6 +105,12 @@ def test_check_gives_the_programs_record(program):
         program("check", case_in_files(), "--json", "-", "--seed", 4, "--backend", BACKEND).stdout
     )
     assert record["phantom"]["size"] == [12, 10, 8]
+    mask = image(numbers() > 0)
+    unfinished = {
+        "phantom": {"labels": mask, "tissues": dict.fromkeys(np.unique(mask.array), "water")},
+        "sources": [BEAM],
+    }
+    assert vg.check(unfinished)["histories"] is None
     assert vg.devices()["cpu"].endswith(("thread", "threads"))
 
 

@@ -79,7 +79,7 @@ struct Result {
 
   std::uint64_t histories = 0;  ///< that were run
   std::vector<StructureDose> structures{};
-  /// What `save` writes, the tally included, and whose dose this is. Copies share it. It takes up to 25 bytes
+  /// What `save` writes, the tally included, and whose dose this is. Copies share it. It takes 8 to 40 bytes
   /// a voxel, so reset it in results that you keep in numbers and will not save.
   std::shared_ptr<const KeptRun> run{};
 
