@@ -5,6 +5,7 @@ project(voxgray VERSION 0.4.0 LANGUAGES C CXX)
 option(VOXGRAY_CUDA "Build the CUDA back end if a toolkit is found" ON)
 option(VOXGRAY_MPI "Build the MPI module if MPI is found" ON)
 option(VOXGRAY_WERROR "Treat compiler warnings as errors" OFF)
+option(VOXGRAY_BATCHES "Compile the sources of each folder together, which suits a build from nothing" OFF)
 if(SKBUILD)  # pip is building
   option(VOXGRAY_PYTHON "Build the Python package" ON)
   option(VOXGRAY_TESTS "Build the tests" OFF)

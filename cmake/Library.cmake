@@ -12,6 +12,27 @@ function(voxgray_precompiled target)
   target_precompile_headers(${target} PRIVATE ${VOXGRAY_COMMON_HEADERS} ${ARG_HEADERS})
 endfunction()
 
+# voxgray_batch(<target> <source>...) compiles the sources of each folder as one text, which spares repeating the
+# templates that they share, and halves the time. Their local names need not differ; see cmake/compile_batch.
+function(voxgray_batch target)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  get_property(launcher TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER)
+  list(PREPEND launcher ${PROJECT_SOURCE_DIR}/cmake/compile_batch)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP CXX_COMPILER_LAUNCHER "${launcher}")
+endfunction()
+
+# The same, only with the option VOXGRAY_BATCHES.
+function(voxgray_batch_if_wanted target)
+  if(VOXGRAY_BATCHES)
+    voxgray_batch(${target} ${ARGN})
+  endif()
+endfunction()
+
 # voxgray_library(<folder> [EXCEPT <regex>] PUBLIC ... PRIVATE ...) makes the static library voxgray_<folder> of
 # every .cpp file in and below the current folder, and links it as target_link_libraries would.
 function(voxgray_library folder)
@@ -24,6 +45,7 @@ function(voxgray_library folder)
   add_library(voxgray_${folder} STATIC ${sources})
   target_link_libraries(voxgray_${folder} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
   target_precompile_headers(voxgray_${folder} REUSE_FROM voxgray_common_headers)
+  voxgray_batch_if_wanted(voxgray_${folder} ${sources})
 endfunction()
 
 # For a target without a loop over voxels or particles, which then compiles a quarter faster.

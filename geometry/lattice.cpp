@@ -13,7 +13,7 @@ namespace voxgray {
 namespace {
 
 /// A side that exceeds a whole number of voxels by less than this part of one gets no further voxel.
-constexpr double kRounding = 1e-3;
+constexpr double kCellRounding = 1e-3;
 /// A spacing within this relative distance of the lattice's, as when it is copied from a viewer, is taken for
 /// it.
 constexpr double kSameSpacing = 1e-4;
@@ -118,8 +118,8 @@ Grid covering_grid(const Lattice& lattice, const std::optional<Vec3d>& spacing,
       centre = lattice.origin[axis] + own.direction[axis] * along;
     }
     // The first and the last voxel that are needed, counted from that one.
-    const double first = std::floor((low - centre) / step + 0.5 + kRounding);
-    size[axis] = std::max(1.0, std::ceil((high - centre) / step + 0.5 - kRounding) - first);
+    const double first = std::floor((low - centre) / step + 0.5 + kCellRounding);
+    size[axis] = std::max(1.0, std::ceil((high - centre) / step + 0.5 - kCellRounding) - first);
     grid.spacing[axis] = step;
     grid.origin[axis] = centre + first * step;
   }

@@ -30,14 +30,14 @@ Gradients gradients_of(const Lattice& lattice) {
 }
 
 /// A part of a voxel's side along y or z. One line through its middle stands for all of it.
-struct Piece {
+struct SidePiece {
   double middle, length;
 };
 
 /// Cuts the side of each voxel along `axis`, which is y or z, into pieces. The cuts are at the lattice's
 /// faces that are normal to this axis, and also at even steps if other faces cross it at an angle.
-std::vector<std::vector<Piece>> cut_sides(const Lattice& lattice, const Gradients& gradients,
-                                          const Grid& grid, int axis) {
+std::vector<std::vector<SidePiece>> cut_sides(const Lattice& lattice, const Gradients& gradients,
+                                              const Grid& grid, int axis) {
   const double spacing = grid.spacing[axis];
   std::vector<double> cuts;
   double samples = 1;
@@ -55,9 +55,9 @@ std::vector<std::vector<Piece>> cut_sides(const Lattice& lattice, const Gradient
   for (int i = 0; i <= grid.size[axis] * samples; ++i) cuts.push_back(start + i * spacing / samples);
   std::ranges::sort(cuts);
 
-  std::vector<std::vector<Piece>> sides(static_cast<std::size_t>(grid.size[axis]));
+  std::vector<std::vector<SidePiece>> sides(static_cast<std::size_t>(grid.size[axis]));
   for (std::size_t i = 1; i < cuts.size(); ++i) {
-    const Piece piece{(cuts[i - 1] + cuts[i]) / 2, cuts[i] - cuts[i - 1]};
+    const SidePiece piece{(cuts[i - 1] + cuts[i]) / 2, cuts[i] - cuts[i - 1]};
     const double voxel = std::floor((piece.middle - start) / spacing);
     if (piece.length > kSameEdge && voxel >= 0 && voxel < grid.size[axis])
       sides[static_cast<std::size_t>(voxel)].push_back(piece);
@@ -212,8 +212,8 @@ Matter resample(const Lattice& lattice, const Matter& matter, const Grid& grid, 
   for_each_in_parallel(slices.size(), [&](std::size_t slice) {
     Row row(width, materials);
     for (std::size_t i = 0; i < rows.size(); ++i) {
-      for (const Piece& z : slices[slice]) {
-        for (const Piece& y : rows[i])
+      for (const SidePiece& z : slices[slice]) {
+        for (const SidePiece& y : rows[i])
           add_line(lattice, gradients, matter, grid, y.middle, z.middle, y.length * z.length, row);
       }
       row.finish(grid.voxel_volume(), outside, result, (slice * rows.size() + i) * width);

@@ -6,6 +6,7 @@ as one text. Two of them may use the same local name. Such a batch does not comp
 
 import argparse
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -27,7 +28,11 @@ def flags_by_source(build: Path) -> dict[Path, Flags]:
     found = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
-        found[Path(entry["file"])] = tuple(w for w in words if w.startswith(("-D", "-I", "-isystem")))
+        flags = tuple(w for w in words if w.startswith(("-D", "-I", "-isystem")))
+        compiled = Path(entry["file"])
+        is_batch = compiled.parent.name == "Unity"
+        sources = re.findall(r'#include "(.+)"', compiled.read_text()) if is_batch else [compiled]
+        found.update(dict.fromkeys(map(Path, sources), flags))
     return found
 
 

@@ -14,6 +14,7 @@ function(voxgray_tests name)
   add_executable(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE ${ARG_LIBRARIES} fmt::fmt GTest::gmock GTest::gtest_main)
   target_precompile_headers(${name}_tests REUSE_FROM voxgray_test_headers)
+  voxgray_batch_if_wanted(${name}_tests ${sources})
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST)
 endfunction()
 

@@ -20,7 +20,7 @@ int read_dicom_number(const JsonNode& node) {
   return static_cast<int>(node.whole_number(0, INT32_MAX));
 }
 
-PlanPlacement read_placement(const JsonNode& node) {
+PlanPlacement read_plan_placement(const JsonNode& node) {
   node.allow_keys({"isocentre_mm", "patient_position"});
   PlanPlacement placement;
   if (node["isocentre_mm"].present()) placement.isocentre = node["isocentre_mm"].vector(kCoordinateRange);
@@ -45,7 +45,7 @@ PlanSource read_plan_source(const JsonNode& node, const Locator& locator) {
   source.path = locator.path(node["file"]);
   source.per_fraction = node["dose_per"].present() && node["dose_per"].choice(kDosePerNames) == 1;
   source.bolus_in_phantom = node["bolus"].present() && node["bolus"].choice(kBolusRuleNames) == 1;
-  if (node["placement"].present()) source.placement = read_placement(node["placement"]);
+  if (node["placement"].present()) source.placement = read_plan_placement(node["placement"]);
   source.linacs = read_linacs(node["linac"], locator.folder);
   source.known_mlcs = builtin_mlcs();
   if (node["fraction_group"].present()) source.fraction_group = read_dicom_number(node["fraction_group"]);
