@@ -28,7 +28,7 @@ struct UncutField {
 };
 
 /// The control points at which a beam gets a field: the first that is followed by any MU, and each later one
-/// that has turned or travelled by a step from the last such.
+/// that has turned or travelled by a step from every earlier one.
 std::vector<ControlPoint> stations_of(const PlanBeam& beam, const Cutting& cutting) {
   std::vector<ControlPoint> stations;
   const auto is_near = [&](const ControlPoint& a, const ControlPoint& b) {
