@@ -16,6 +16,7 @@ namespace voxgray {
 // variance, and so does each site that scores; no transfer exceeds the history's energy E. So the variance
 // per history is at most 2 E T, with T the mean energy transferred. For N histories, Bernstein's inequality
 // then puts the difference within √(2 L · 2 E T / N) + L E / N, but for a chance of about e⁻ᴸ.
+// Russian roulette with the weight W adds a variance of at most W E T, so it counts as a history of W E.
 double balance_tolerance(const EnergyBalance& energy, const TransportSettings& settings, BalanceScale scale) {
   constexpr double kFloatRounding = 1e-5;  // about a hundred roundings of a float, all in one direction
   const double rounding = kFloatRounding * energy.emitted + 2 * scale.unit;
@@ -27,7 +28,8 @@ double balance_tolerance(const EnergyBalance& energy, const TransportSettings& s
                                  ? std::max(energy.deposited, energy.emitted - energy.escaped)
                                  : energy.emitted;
   constexpr double kLogOdds = 20;  // L: a sound run fails less than once in 10⁸
-  const double quantum = kLogOdds * scale.history_energy / static_cast<double>(scale.histories);
+  const double quantum =
+      kLogOdds * settings.photon_roulette * scale.history_energy / static_cast<double>(scale.histories);
   const double noise = std::sqrt(4 * quantum * transferred) + quantum;
   // The estimator's table of the Compton electron's mean share is interpolated, and the sampled share is not.
   const double interpolation = settings.track_length_estimator ? 1e-3 * transferred : 0;

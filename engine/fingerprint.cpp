@@ -227,7 +227,7 @@ struct Hashes {
   }
   static Hash of(const TransportSettings& value) {
     const auto& [electron_cutoff, interface_cutoff, gas_cutoff, rejection_energy, photon_cutoff,
-                 step_scattering, step_mass, density_effect, splitting, track_length] = value;
+                 step_scattering, step_mass, density_effect, splitting, track_length, roulette] = value;
     return of_fields({{1, of(electron_cutoff)},
                       {2, of(interface_cutoff)},
                       {3, of(gas_cutoff)},
@@ -237,7 +237,8 @@ struct Hashes {
                       {7, of(step_mass)},
                       {8, of(density_effect)},
                       {9, of(splitting)},
-                      {10, of(track_length)}});
+                      {10, of(track_length)},
+                      {11, of(roulette - 1)}});
   }
   static Hash of(const UncertaintyTarget& value) {
     const auto& [uncertainty, region, threshold, structure] = value;

@@ -11,7 +11,7 @@
 namespace voxgray {
 
 /// Raise it with any change, in code or data, that alters what a history scores.
-inline constexpr int kTransportVersion = 2;
+inline constexpr int kTransportVersion = 3;
 
 /// Of every field but the histories and the seed, and so of each voxel of a CT. Checkpoints store it, so it
 /// must stay the same in later releases.

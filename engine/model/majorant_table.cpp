@@ -2,50 +2,51 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <functional>
 #include <map>
+#include <span>
 
-#include "core/assert.hpp"
 #include "core/constants.hpp"
 
 namespace voxgray {
 namespace {
 
-/// The box is chosen for photons of this energy in MeV, unless the source is softer. It is a judgement:
-/// scatter brings megavoltage photons down to about here, where metal stands out from tissue far more than at
-/// 1 MeV.
+// These numbers are judgements, which change the speed of a run and not its mean.
+
+/// The regions are chosen for photons of this energy in MeV, unless the source is softer. Scatter brings
+/// megavoltage photons down to about here, where metal stands out from tissue far more than at 1 MeV.
 constexpr double kTypicalEnergy = 0.1;
+/// A site's work with the track-length estimator's points, over that without.
+constexpr double kTrackLengthWork = 3;
+/// A site's work if its region must be found, over that in a phantom without regions.
+constexpr double kRegionWork = 1.4;
+/// Regions whose majorants are within this factor share a table, which spares the cache.
+constexpr float kSharedWithin = 1.15f;
 
-struct PlacedFill {
-  Fill fill;
-  VoxelBox box;
-  double attenuation = 0;
-};
-
-/// The fills in use, most attenuating first.
-std::vector<PlacedFill> placed_fills(std::span<const Fill> fills, std::span<const VoxelBox> boxes,
-                                     const PhotonView& photons, double energy) {
-  VOXGRAY_ASSERT(boxes.size() == fills.size());
-  const GridPoint point = PhotonGrid::locate(static_cast<float>(energy));
-  std::vector<PlacedFill> placed;
-  for (std::size_t i = 0; i < fills.size(); ++i) {
-    if (boxes[i].empty()) continue;
-    const auto per_gram = static_cast<double>(photons.cross_sections_at(fills[i].material, point).total);
-    placed.push_back({fills[i], boxes[i], fills[i].density * per_gram});
+/// For each fill, the work in a path of 1 mm if its attenuation is the majorant.
+std::vector<float> sites_of_fills(std::span<const Fill> fills, const PhotonView& photons,
+                                  const TransportSettings& settings, double max_energy) {
+  const GridPoint point = PhotonGrid::locate(static_cast<float>(std::min(max_energy, kTypicalEnergy)));
+  const double work = settings.track_length_estimator ? kTrackLengthWork : 1;
+  std::vector<float> sites;
+  for (const Fill& fill : fills) {
+    const auto per_gram = static_cast<double>(photons.cross_sections_at(fill.material, point).total);
+    sites.push_back(static_cast<float>(work * kCmPerMm * fill.density * per_gram));
   }
-  std::ranges::stable_sort(placed, std::greater{}, &PlacedFill::attenuation);
-  return placed;
+  return sites;
 }
 
-/// The greatest attenuation coefficient per mm at each node.
-std::vector<float> bound(std::span<const PlacedFill> fills, const PhotonView& photons) {
+/// Appends, for each node, the greatest attenuation per mm of all fills with at most so many sites.
+void append_bound(std::span<const Fill> fills, std::span<const float> sites, float most_sites,
+                  const PhotonView& photons, std::vector<float>& nodes) {
   constexpr double kMargin = 1e-5;  // for the rounding of the products and of the interpolation in floats
   std::map<int, double> densities;  // the highest of each material
-  for (const PlacedFill& entry : fills) {
-    double& density = densities[entry.fill.material];
-    density = std::max(density, entry.fill.density);
+  for (std::size_t i = 0; i < fills.size(); ++i) {
+    if (sites[i] > most_sites) continue;
+    double& density = densities[fills[i].material];
+    density = std::max(density, fills[i].density);
   }
-  std::vector<float> bounds(PhotonGrid::kNodes);
+  nodes.resize(nodes.size() + PhotonGrid::kNodes);
+  const std::span<float> bounds = std::span(nodes).last(PhotonGrid::kNodes);
   for (const auto& [material, density] : densities) {
     const auto mass_per_mm = static_cast<float>(density * kCmPerMm * (1 + kMargin));
     for (int node = 0; node < PhotonGrid::kNodes; ++node) {
@@ -53,62 +54,62 @@ std::vector<float> bound(std::span<const PlacedFill> fills, const PhotonView& ph
           bounds[node], mass_per_mm * photons.cross_sections[material * PhotonGrid::kNodes + node].total);
     }
   }
-  return bounds;
 }
 
 }  // namespace
 
-void VoxelBox::include(const VoxelBox& other) {
-  for (int axis = 0; axis < 3; ++axis) {
-    low[axis] = std::min(low[axis], other.low[axis]);
-    high[axis] = std::max(high[axis], other.high[axis]);
+MajorantTable::MajorantTable(const Phantom& phantom, const BlockView& blocks, const PhotonView& photons,
+                             const TransportSettings& settings, double max_energy) {
+  const std::vector<float> sites = sites_of_fills(phantom.fills, photons, settings, max_energy);
+  Partition partition = partition_phantom(phantom, sites, BlockView::kSide, MajorantView::kMostRegions);
+  std::vector<BoundedRegion>& regions = partition.regions;
+  // The first table is thus the whole phantom's.
+  std::ranges::stable_sort(regions, std::greater{}, &BoundedRegion::most_sites);
+  float bounded = regions.front().most_sites;  // by the last table
+  append_bound(phantom.fills, sites, bounded, photons, nodes_);
+  if (kRegionWork * partition.work >= partition.uncut_work) return;
+
+  for (const auto& [box, most_sites] : regions) {
+    if (most_sites * kSharedWithin < bounded) {
+      bounded = most_sites;
+      append_bound(phantom.fills, sites, bounded, photons, nodes_);
+    }
+    const auto first_node = static_cast<std::uint32_t>(nodes_.size() - PhotonGrid::kNodes);
+    regions_.push_back({{vector_cast<float>(box.low), first_node}, {vector_cast<float>(box.high), 0}});
   }
+  map_regions(regions, phantom.grid, blocks);
 }
 
-double VoxelBox::volume() const {
-  const Vec3d sides = vector_cast<double>(high - low);
-  return sides.x * sides.y * sides.z;
-}
-
-std::vector<VoxelBox> boxes_of_fills(const Phantom& phantom) {
-  std::vector<VoxelBox> boxes(phantom.fills.size());
-  const Index3 size = phantom.grid.size;
-  for (int z = 0; z < size.z; ++z) {
-    for (int y = 0; y < size.y; ++y) {
-      const std::uint16_t* row = &phantom.voxels[phantom.grid.index({0, y, z})];
-      for (int start = 0, end = 0; start < size.x; start = end) {
-        while (end < size.x && row[end] == row[start]) ++end;
-        boxes[row[start]].include({{start, y, z}, {end, y + 1, z + 1}});
+void MajorantTable::map_regions(const std::vector<BoundedRegion>& regions, const Grid& grid,
+                                const BlockView& blocks) {
+  constexpr int kSide = BlockView::kSide;
+  block_regions_.resize(blocks.index(vector_cast<std::uint32_t>(grid.size - Index3{1, 1, 1})) + 1);
+  for (std::size_t number = 0; number < regions.size(); ++number) {
+    const VoxelBox& box = regions[number].box;
+    const auto is_edge = [&](int axis) {
+      return box.low[axis] % kSide == 0 && (box.high[axis] % kSide == 0 || box.high[axis] == grid.size[axis]);
+    };
+    const bool has_whole_blocks = is_edge(0) && is_edge(1) && is_edge(2);
+    const auto mark = [&](Vector3<std::uint32_t> cell) {
+      std::uint32_t& block = block_regions_[blocks.index(cell)];
+      if (has_whole_blocks) {
+        block = static_cast<std::uint32_t>(number);
+        return;
+      }
+      if (block < MajorantView::kMostRegions) {
+        block = static_cast<std::uint32_t>(MajorantView::kMostRegions + voxel_regions_.size());
+        voxel_regions_.resize(voxel_regions_.size() + BlockView::kVoxels);
+      }
+      voxel_regions_[block - MajorantView::kMostRegions + BlockView::index_within(cell)] =
+          static_cast<std::uint16_t>(number);
+    };
+    const int step = has_whole_blocks ? kSide : 1;
+    for (int z = box.low.z; z < box.high.z; z += step) {
+      for (int y = box.low.y; y < box.high.y; y += step) {
+        for (int x = box.low.x; x < box.high.x; x += step) mark(vector_cast<std::uint32_t>(Index3{x, y, z}));
       }
     }
   }
-  return boxes;
-}
-
-MajorantTable::MajorantTable(const Phantom& phantom, std::span<const VoxelBox> fill_boxes,
-                             const PhotonView& photons, double max_energy) {
-  const std::vector<PlacedFill> fills =
-      placed_fills(phantom.fills, fill_boxes, photons, std::min(max_energy, kTypicalEnergy));
-  const auto volume = static_cast<double>(phantom.grid.voxel_count());
-  // Clipping each flight has its cost, so by judgement a box must save a third of the sites.
-  double fewest_sites = volume * fills.front().attenuation * 2 / 3;
-  std::size_t boxed = 0;  // how many of the fills are in the box
-  VoxelBox box;
-  for (std::size_t count = 1; count < fills.size(); ++count) {
-    box.include(fills[count - 1].box);
-    const double sites =
-        box.volume() * fills.front().attenuation + (volume - box.volume()) * fills[count].attenuation;
-    if (sites >= fewest_sites) continue;
-    fewest_sites = sites;
-    boxed = count;
-    const Vec3 margin{0.01f, 0.01f, 0.01f};  // so that rounding puts no outer site into a boxed voxel
-    box_low_ = vector_cast<float>(box.low) - margin;
-    box_high_ = vector_cast<float>(box.high) + margin;
-  }
-  has_box_ = boxed > 0;
-  const std::vector<float> inside = bound(fills, photons);
-  const std::vector<float> outside = bound(std::span(fills).subspan(boxed), photons);
-  for (std::size_t node = 0; node < inside.size(); ++node) nodes_.push_back({outside[node], inside[node]});
 }
 
 }  // namespace voxgray

@@ -38,13 +38,13 @@ MatterTables::Media MatterTables::find_media(const VoxelMap& map, std::span<cons
 }
 
 MatterTables::MatterTables(const Problem& problem, const TableRecipe& recipe,
-                           std::shared_ptr<const VoxelMap> map, std::span<const VoxelBox> fill_boxes)
+                           std::shared_ptr<const VoxelMap> map)
     : map_(std::move(map)),
       media_(find_media(*map_, problem.materials, recipe.settings)),
       photons_(problem.materials, recipe.settings.photon_cutoff, recipe.max_energy),
       charged_(problem.materials, media_.list, step_limits(recipe), recipe.settings.photon_cutoff,
                recipe.max_energy),
-      majorants_(*problem.phantom, fill_boxes, photons_.view(), recipe.max_energy),
+      majorants_(*problem.phantom, map_->blocks, photons_.view(), recipe.settings, recipe.max_energy),
       types_(1) {
   VOXGRAY_ASSERT(problem.materials.size() <= UINT8_MAX + 1);
   const double rejection_energy = std::min(recipe.settings.rejection_energy, recipe.max_energy);

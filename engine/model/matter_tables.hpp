@@ -23,8 +23,7 @@ struct TableRecipe {
 /// What particles meet in the phantom: the type of each voxel, and the physics of each type.
 class MatterTables {
  public:
-  MatterTables(const Problem& problem, const TableRecipe& recipe, std::shared_ptr<const VoxelMap> map,
-               std::span<const VoxelBox> fill_boxes);
+  MatterTables(const Problem& problem, const TableRecipe& recipe, std::shared_ptr<const VoxelMap> map);
 
   /// Fills in its part of a view. `place` takes a vector and returns where the back end keeps its elements.
   template <class Place>

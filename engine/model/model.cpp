@@ -42,7 +42,6 @@ Estimator estimator_of(const TransportSettings& settings) {
 void ModelParts::turn_to(const Problem& problem) {
   if (problem.phantom == phantom_ && problem.materials == materials_) return;
   *this = {};
-  fill_boxes_ = boxes_of_fills(*problem.phantom);
   materials_ = problem.materials;
   phantom_ = problem.phantom;
 }
@@ -51,8 +50,7 @@ std::shared_ptr<const MatterTables> ModelParts::matter(const Problem& problem, c
   turn_to(problem);
   return matter_.get(recipe, [&] {
     const FillRoles roles = fill_roles(problem, recipe.settings, recipe.max_energy);
-    return MatterTables(problem, recipe, maps_.get(roles, [&] { return map_voxels(*phantom_, roles); }),
-                        fill_boxes_);
+    return MatterTables(problem, recipe, maps_.get(roles, [&] { return map_voxels(*phantom_, roles); }));
   });
 }
 
@@ -80,6 +78,8 @@ Model::Model(const Problem& problem, const TransportSettings& settings, ModelPar
   constants_.first_step_level = step_levels - 1;
   constants_.estimator = estimator_of(settings);
   constants_.max_splitting = static_cast<float>(settings.photon_splitting);
+  constants_.least_photon_weight =
+      settings.photon_roulette > 1 ? static_cast<float>(settings.photon_roulette) : 0;
   VOXGRAY_ASSERT(constants_.tally_size() == layout_.size());
 }
 

@@ -29,7 +29,6 @@ class ModelParts {
 
   std::shared_ptr<const Phantom> phantom_;
   std::vector<Material> materials_;
-  std::vector<VoxelBox> fill_boxes_;
   Kept<FillRoles, VoxelMap, 2> maps_;  // with the track-length estimator and without
   Kept<TableRecipe, MatterTables, kTableSets> matter_;
   Kept<std::shared_ptr<const std::vector<Structure>>, ChannelTable> channels_;

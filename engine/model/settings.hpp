@@ -25,9 +25,12 @@ struct TransportSettings {
   DensityEffect density_effect = DensityEffect::kLocal;
   int photon_splitting = 1;  // the most that a photon's secondaries are multiplied by; 1 is none
   bool track_length_estimator = false;
+  int photon_roulette = 1;  // one in so many of a decay's photons is followed; 1 is all
 
   /// True without variance reduction, which conserves energy on average only.
-  [[nodiscard]] bool analogue() const { return photon_splitting == 1 && !track_length_estimator; }
+  [[nodiscard]] bool analogue() const {
+    return photon_splitting == 1 && !track_length_estimator && photon_roulette == 1;
+  }
 
   bool operator==(const TransportSettings&) const = default;
 };

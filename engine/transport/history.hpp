@@ -7,6 +7,7 @@
 #include "core/fault.hpp"
 #include "core/random.hpp"
 #include "engine/problem/particle.hpp"
+#include "engine/transport/roulette.hpp"
 #include "engine/transport/transport_view.hpp"
 
 /// A history is all that follows from one draw from the source: its particles and their secondaries. It is a
@@ -125,16 +126,22 @@ HOST_DEVICE void follow(const TransportView& view, History& history, const Parti
   history.after_hinge = 0;
 }
 
-/// Books a source particle's energy, and brings it to the grid. Returns false if it does not get there.
+/// Books a source particle's energy, and brings it to the grid. Returns false if it does not get there, or
+/// loses at Russian roulette.
 template <class Sink>
 HOST_DEVICE bool arrives(const TransportView& view, History& history, Particle& particle, Sink& sink) {
   const float energy = particle.weight * carried_energy(particle.kind, particle.energy);
   sink.emit(energy);
   const bool sound = is_sound(particle.position, particle.direction);
   if (!sound) sink.fail(kLostParticle);
-  if (sound & (energy > 0) & enter_grid(view.grid, particle)) return true;
-  history.escaped += energy;
-  return false;
+  if (!(sound & (energy > 0) & enter_grid(view.grid, particle))) {
+    history.escaped += energy;
+    return false;
+  }
+  if (has_charge(particle.kind)) return true;
+  particle.weight =
+      weight_after_roulette(view, particle.weight, RandomWords(history.stream, view.key.seed()));
+  return particle.weight > 0;
 }
 
 /// Stacks the history's particles, and leaves it to end_particle to take the first.

@@ -13,32 +13,47 @@
 ///
 ///   s = -ln(u) / M(E),
 ///
-/// where u is uniform and the majorant M is at least the attenuation coefficient μ of every voxel. It
-/// collides there with the probability μ/M of the voxel that it finds, and else flies on. That is exact for
-/// any such M. Polarisation and photonuclear reactions are neglected.
+/// where u is uniform and the majorant M is at least the attenuation coefficient μ of every voxel on the way.
+/// It collides there with the probability μ/M of the voxel that it finds, and else flies on. That is exact
+/// for any such M. If the phantom has regions, M is the region's, and a flight also ends at the region's
+/// surface: flights have no memory, so the next is drawn anew. Polarisation and photonuclear reactions are
+/// neglected.
 namespace voxgray {
 
-struct Site {
-  float distance;  // mm
-  float majorant;  // there
-};
-
-/// Where a photon has passed `optical_depth` mean free paths of the majorant, which is higher in the box.
-HOST_DEVICE Site next_site(const MajorantView& view, Majorants majorants, Vec3 position, Vec3 velocity,
-                           float optical_depth) {
-  const float free_flight = optical_depth / majorants.outside_box;
-  if (view.has_box) [[unlikely]] {
-    const RaySpan span = clip_ray(position, velocity, view.box_low, view.box_high);
-    if (span.enter < smaller(span.leave, free_flight)) {
-      const float left_at_entry = optical_depth - span.enter * majorants.outside_box;
-      const float left_at_exit = left_at_entry - (span.leave - span.enter) * majorants.inside_box;
-      return left_at_exit < 0
-                 ? Site{span.enter + left_at_entry / majorants.inside_box, majorants.inside_box}
-                 : Site{span.leave + left_at_exit / majorants.outside_box, majorants.outside_box};
-    }
+/// A photon's way out of its region.
+class WayOut {
+ public:
+  HOST_DEVICE WayOut(const Region& region, Vec3 position, Vec3 velocity)
+      : low_(region.low.place), high_(region.high.place) {
+    const auto to_plane = [](float p, float v, float low, float high) {
+      return (v >= 0 ? high - p : p - low) / larger(std::abs(v), kLeastVelocity);
+    };
+    to_planes_ = {to_plane(position.x, velocity.x, low_.x, high_.x),
+                  to_plane(position.y, velocity.y, low_.y, high_.y),
+                  to_plane(position.z, velocity.z, low_.z, high_.z)};
   }
-  return {free_flight, majorants.outside_box};
-}
+
+  /// In mm.
+  [[nodiscard]] HOST_DEVICE float distance() const {
+    return smaller(smaller(to_planes_.x, to_planes_.y), to_planes_.z);
+  }
+
+  /// Corrects the rounding of a flight's end, which must not decide between two regions. A flight that leaves
+  /// ends at the first position beyond the surface, and any other inside.
+  [[nodiscard]] HOST_DEVICE Vec3 settled(Vec3 end, Vec3 velocity, bool leaves) const {
+    const auto settle = [&](float p, float v, float to_plane, float low, float high) {
+      const float beyond = v >= 0 ? high : (low > 0 ? just_below(low) : -1.0f);
+      return (leaves & (to_plane == distance())) ? beyond : clamped(p, low, just_below(high));
+    };
+    return {settle(end.x, velocity.x, to_planes_.x, low_.x, high_.x),
+            settle(end.y, velocity.y, to_planes_.y, low_.y, high_.y),
+            settle(end.z, velocity.z, to_planes_.z, low_.z, high_.z)};
+  }
+
+ private:
+  Vec3 low_, high_;
+  Vec3 to_planes_;  // the distances to the plane ahead, along each axis
+};
 
 /// A collision, and the random words that are left for it. Without variance reduction it does two things: it
 /// gives energy to an electron, and it changes the photon. Variance reduction parts them.
@@ -94,6 +109,38 @@ HOST_DEVICE float first_offset(std::uint32_t word) {
   return uniform((word << 16) | (word >> 16));
 }
 
+/// The end of a flight.
+struct Site {
+  float majorant;
+  bool is_real;          // false at a region's surface, or where the estimator has cut the flight short
+  bool makes_electrons;  // of a split photon: whether it is a splitting site, and not one of its own
+};
+
+/// Moves the photon to its next site. Word a gives the distance, and c the rounding of what is scored.
+template <Estimator Mode, bool HasRegions, class Sink>
+HOST_DEVICE Site fly_to_site(const TransportView& view, History& photon, GridPoint point, float split,
+                             RandomBlock words, Sink& sink) {
+  const Vec3 velocity = photon.direction * view.grid.inverse_spacing;
+  const Region region = HasRegions ? view.majorants.region_at(view.blocks, photon.position) : Region{};
+  const WayOut way_out(region, photon.position, velocity);
+  const float majorant = view.majorants.at(region.low.first_node, point);
+
+  float optical_depth = exponential(words.a);
+  bool leaves = HasRegions && way_out.distance() * majorant <= optical_depth;
+  if (leaves) optical_depth = way_out.distance() * majorant;
+  const bool splits =
+      split > 1 && reaches_splitting_site(photon, split, first_offset(words.a), optical_depth);
+  float distance = optical_depth / majorant;
+  const bool whole = Mode != Estimator::kTrackLength ||
+                     TrackLength(view, photon, majorant)
+                         .score_flight(first_offset(words.a), uniform_spare(words.c), distance, sink);
+  leaves &= whole & !splits;
+
+  photon.position = photon.position + distance * velocity;
+  if (HasRegions) photon.position = way_out.settled(photon.position, velocity, leaves);
+  return {majorant, whole && !leaves, splits};
+}
+
 /// One event of a photon: it flies to its next collision, or past a few sites without one.
 ///
 /// The words: a gives the distance, b the process, and c and d go to the collision.
@@ -104,23 +151,13 @@ HOST_DEVICE Score photon_flight(const TransportView& view, History& photon, Rand
   constexpr int kSitesPerEvent = Mode == Estimator::kTrackLength ? 1 : 3;
   VOXGRAY_ASSERT(photon.kind == ParticleKind::kPhoton);
   const GridPoint point = PhotonGrid::locate(photon.energy);
-  const Majorants majorants = view.majorants.at(point);
   const float split = Mode == Estimator::kSplitting ? splitting_factor(view, photon) : 1.0f;
-  const Vec3 velocity = photon.direction * view.grid.inverse_spacing;
   Collision at;
   bool collides = false;
   for (int sites = 1;; ++sites) {
-    float optical_depth = exponential(words.a);
-    if (split > 1) {
-      at.makes_electron = reaches_splitting_site(photon, split, first_offset(words.a), optical_depth);
-      at.changes_photon = !at.makes_electron;
-    }
-    Site site = next_site(view.majorants, majorants, photon.position, velocity, optical_depth);
-    const bool reached =
-        Mode != Estimator::kTrackLength ||
-        TrackLength(view, photon)
-            .score_flight(first_offset(words.a), uniform_spare(words.c), site.distance, sink);
-    photon.position = photon.position + site.distance * velocity;
+    const Site site = view.majorants.has_regions
+                          ? fly_to_site<Mode, true>(view, photon, point, split, words, sink)
+                          : fly_to_site<Mode, false>(view, photon, point, split, words, sink);
     if (!view.grid.contains(photon.position)) {
       escape(photon);
       break;
@@ -128,14 +165,18 @@ HOST_DEVICE Score photon_flight(const TransportView& view, History& photon, Rand
     at.voxel = view.grid.voxel_at(photon.position);
     const std::uint32_t type_number = view.type_number(photon.position, at.voxel);
     at.type = view.type(type_number);
+    if (split > 1) {
+      at.makes_electron = site.makes_electrons;
+      at.changes_photon = !site.makes_electrons;
+    }
     if (Mode == Estimator::kTrackLength)
-      at.makes_electron = !TrackLength(view, photon).covers(type_number, at.type);
+      at.makes_electron = !TrackLength(view, photon, site.majorant).covers(type_number, at.type);
     const PhotonCrossSections sums = view.photons.cross_sections_at(at.type.material, point);
     // One number, uniform up to the majorant in cm²/g, decides whether the photon collides, and how.
-    VOXGRAY_ASSERT(!reached || sums.total * at.type.mass_per_mm <= site.majorant);
+    VOXGRAY_ASSERT(!site.is_real || sums.total * at.type.mass_per_mm <= site.majorant);
     const float cross_section = uniform(words.b) * site.majorant / at.type.mass_per_mm;
     at.process = sums.process_at(cross_section);
-    collides = reached & (cross_section < sums.total);
+    collides = site.is_real & (cross_section < sums.total);
     if (collides | (sites == kSitesPerEvent)) [[likely]]
       break;
     words = photon.stream.next(view.key);

@@ -22,17 +22,19 @@ struct Vertex {
   Vec3 position;
   VoxelType type;
   float weight;
-  float local = 0;  // energy left here, not yet weighted
+  float photon_weight;  // after Russian roulette, whose outcome the photons of one vertex share
+  float local = 0;      // energy left here, not yet weighted
 
   /// A positron is always followed, for the sake of its annihilation.
   HOST_DEVICE void emit(ParticleKind kind, float energy, Vec3 direction) {
     const bool stays = !has_charge(kind)
                            ? energy < view.photons.cutoff
                            : is_electron(kind) && view.stays(type, offset_in_voxel(position), energy);
+    const float followed_weight = has_charge(kind) ? weight : photon_weight;
     if (stays) {
       local += energy;
-    } else {
-      sink.push({position, direction, energy, weight, kind});
+    } else if (followed_weight > 0) {
+      sink.push({position, direction, energy, followed_weight, kind});
     }
   }
 };
@@ -165,11 +167,15 @@ HOST_DEVICE Score rare_event(const TransportView& view, History& history, Random
   const std::uint32_t voxel = view.grid.voxel_at(position);
   const std::uint32_t type_number = view.type_number(voxel);
   const float split = photon ? splitting_factor(view, history) : 1.0f;
-  Vertex<Sink> vertex{view, sink, position, view.type(type_number), history.weight / split};
+  const float weight = history.weight / split;
+  Vertex<Sink> vertex{
+      view, sink, position, view.type(type_number), weight, weight_after_roulette(view, weight, rng)};
   bool goes_on = false;
   if (history.next == Event::kShellAbsorption) [[unlikely]] {
-    const bool scored = view.estimator == Estimator::kTrackLength &&
-                        TrackLength(view, history).covers(type_number, vertex.type);
+    const bool scored =
+        view.estimator == Estimator::kTrackLength &&
+        TrackLength(view, history, view.majorant_at(position, PhotonGrid::locate(history.energy)))
+            .covers(type_number, vertex.type);
     goes_on = absorb_in_shell(history, vertex, scored, rng);
   } else {
     goes_on = make_two_products(history, vertex, rng);

@@ -19,8 +19,8 @@ HOST_DEVICE float splitting_factor(const TransportView& view, const History& pho
   return split < kLeastSplit ? 1.0f : split;
 }
 
-/// Whether a splitting site comes before the photon's own next site, in which case the optical depth becomes
-/// that site's. After each collision the sites begin anew, at a uniform offset.
+/// Whether a splitting site comes before the end of the photon's own flight, in which case the optical depth
+/// becomes that site's. After each collision the sites begin anew, at a uniform offset.
 HOST_DEVICE bool reaches_splitting_site(History& photon, float split, float offset, float& optical_depth) {
   const float to_site = photon.to_splitting_site > 0 ? photon.to_splitting_site : offset / split;
   const bool reaches = to_site <= optical_depth;

@@ -17,14 +17,14 @@ namespace voxgray {
 /// neglects their bremsstrahlung. What relaxation brings is left to the collisions.
 class TrackLength {
  public:
-  HOST_DEVICE TrackLength(const TransportView& view, const History& photon)
+  /// The majorant is that of the photon's region, which its flight does not leave.
+  HOST_DEVICE TrackLength(const TransportView& view, const History& photon, float majorant)
       : view_(view), photon_(photon), point_(PhotonGrid::locate(photon.energy)) {
     const Vec3 side = view.grid.spacing;
     const float sparseness =
         smaller(1.0f + kSparsenessPerScattering * static_cast<float>(photon.scatterings), float{kPoints});
     // Points closer together than a voxel would add work, and little else.
-    spacing_ = larger(sparseness / (kPoints * view.majorants.at(point_).outside_box),
-                      smaller(smaller(side.x, side.y), side.z));
+    spacing_ = larger(sparseness / (kPoints * majorant), smaller(smaller(side.x, side.y), side.z));
   }
 
   /// Whether the estimator stands in for the electrons of a collision at the photon's position.
@@ -67,7 +67,7 @@ class TrackLength {
  private:
   // These three are judgements. They set the noise and the cost, and not the mean.
 
-  /// The points in a mean free path of an unscattered photon, and the most in one flight.
+  /// The points in a mean free path of the majorant, for an unscattered photon, and the most in one flight.
   static constexpr int kPoints = 8;
   /// Photons that have scattered often make a smooth, low dose. Each scattering widens their spacing by this.
   static constexpr float kSparsenessPerScattering = 0.3f;

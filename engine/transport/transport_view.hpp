@@ -30,7 +30,7 @@ inline constexpr std::uint32_t kOutside = 0;
 /// The type of each block of 8³ voxels. Photons land all over the grid, whose voxels do not fit the nearest
 /// cache. This map does, and in a uniform block it spares them the voxel's read.
 struct BlockView {
-  static constexpr std::uint32_t kSide = 8;
+  static constexpr std::uint32_t kSide = 8, kVoxels = kSide * kSide * kSide;
   /// In place of a type: the block has several. No block lies in the border, so its number is free.
   static constexpr std::uint32_t kMixed = kOutside;
 
@@ -40,25 +40,45 @@ struct BlockView {
   [[nodiscard]] HOST_DEVICE std::uint32_t index(Vector3<std::uint32_t> cell) const {
     return cell.x / kSide + cell.y / kSide * stride_y + cell.z / kSide * stride_z;
   }
+  /// A voxel's place among those of its block.
+  HOST_DEVICE static std::uint32_t index_within(Vector3<std::uint32_t> cell) {
+    return cell.x % kSide + kSide * (cell.y % kSide + kSide * (cell.z % kSide));
+  }
 };
 
-/// Upper bounds on the attenuation coefficient, per mm.
-struct alignas(8) Majorants {
-  float outside_box, inside_box;
+/// A box of voxels with a majorant of its own, in two 16-byte reads.
+struct Region {
+  struct alignas(16) Corner {
+    Vec3 place;                // in voxels
+    std::uint32_t first_node;  // of the region's majorant; only the low corner has it
+  };
+  Corner low, high;
 };
 
-/// The majorants of Woodcock tracking. The few voxels, such as an implant's, that would raise the majorant
-/// everywhere are put in a box with its own.
+/// The majorants of Woodcock tracking: upper bounds on the attenuation coefficient, per mm. MajorantTable
+/// explains them.
 struct MajorantView {
-  const Majorants* nodes;  // [PhotonGrid]
-  bool has_box;
-  Vec3 box_low, box_high;
+  static constexpr std::uint32_t kMostRegions = 1U << 16;
 
-  [[nodiscard]] HOST_DEVICE Majorants at(GridPoint point) const {
-    const Majorants a = read_only(nodes[point.node]);
-    const Majorants b = read_only(nodes[point.node + 1]);
-    return {mix(a.outside_box, b.outside_box, point.fraction),
-            mix(a.inside_box, b.inside_box, point.fraction)};
+  const float* nodes;  // [table][PhotonGrid]; the first table holds for the whole phantom
+  bool has_regions;
+  const Region* regions;
+  /// Each block's region. If it has several, kMostRegions + where its voxels begin in `voxel_regions`.
+  const std::uint32_t* block_regions;
+  const std::uint16_t* voxel_regions;
+
+  [[nodiscard]] HOST_DEVICE float at(std::uint32_t first_node, GridPoint point) const {
+    const float* pair = nodes + (first_node + point.node);
+    return mix(read_only(pair[0]), read_only(pair[1]), point.fraction);
+  }
+
+  /// For a position inside a phantom that has regions.
+  [[nodiscard]] HOST_DEVICE Region region_at(const BlockView& blocks, Vec3 position) const {
+    const auto cell = vector_cast<std::uint32_t>(position);
+    std::uint32_t number = read_only(block_regions[blocks.index(cell)]);
+    if (number >= kMostRegions)
+      number = read_only(voxel_regions[number - kMostRegions + BlockView::index_within(cell)]);
+    return {read_only(regions[number].low), read_only(regions[number].high)};
   }
 };
 
@@ -103,6 +123,7 @@ struct TransportView {
 
   Estimator estimator;
   float max_splitting;
+  float least_photon_weight;       // lighter ones play Russian roulette; zero if none does
   std::uint32_t first_kerma_type;  // from this type on, the track-length estimator scores the whole voxel
 
   FeedView feed;
@@ -120,6 +141,12 @@ struct TransportView {
     return common != BlockView::kMixed ? common : type_number(voxel);
   }
   [[nodiscard]] HOST_DEVICE VoxelType type(std::uint32_t number) const { return read_only(types[number]); }
+
+  /// The majorant at a position inside.
+  [[nodiscard]] HOST_DEVICE float majorant_at(Vec3 position, GridPoint point) const {
+    return majorants.at(majorants.has_regions ? majorants.region_at(blocks, position).low.first_node : 0,
+                        point);
+  }
 
   /// Range rejection: whether an electron ends in the voxel where it is, so that following it would change
   /// nothing but for its bremsstrahlung, which is neglected.

@@ -37,7 +37,8 @@ constexpr std::array<std::pair<const char*, double TransportSettings::*>, 7> kNu
 Json pack_settings(const TransportSettings& settings) {
   Json json{{"density_effect", name_of(kDensityEffectNames, settings.density_effect)},
             {"photon_splitting", settings.photon_splitting},
-            {"track_length_estimator", settings.track_length_estimator}};
+            {"track_length_estimator", settings.track_length_estimator},
+            {"photon_roulette", settings.photon_roulette}};
   for (const auto& [key, member] : kNumericSettings) json[key] = settings.*member;
   return json;
 }
@@ -47,6 +48,7 @@ TransportSettings unpack_settings(const JsonNode& node) {
   settings.density_effect = static_cast<DensityEffect>(node["density_effect"].choice(kDensityEffectNames));
   settings.photon_splitting = static_cast<int>(node["photon_splitting"].whole_number(1, INT32_MAX));
   settings.track_length_estimator = node["track_length_estimator"].flag();
+  settings.photon_roulette = static_cast<int>(node["photon_roulette"].optional_number({1, 1000}).value_or(1));
   for (const auto& [key, member] : kNumericSettings) settings.*member = node[key].number(kAnyNumber);
   return settings;
 }

@@ -15,7 +15,8 @@ Json settings_json(const TransportSettings& settings, VarianceReduction variance
           {"density_effect", name_of(kDensityEffectNames, settings.density_effect)},
           {"variance_reduction", name_of(kVarianceReductionNames, variance_reduction)},
           {"photon_splitting", settings.photon_splitting},
-          {"track_length_estimator", settings.track_length_estimator}};
+          {"track_length_estimator", settings.track_length_estimator},
+          {"photon_roulette", settings.photon_roulette}};
 }
 
 Json prepared_record(int format_version, const Description& description, const DeviceInfo& device) {

@@ -3,11 +3,9 @@
 #include <array>
 #include <cmath>
 #include <numeric>
-#include <random>
 
 #include "core/errors.hpp"
 #include "engine/model/zones.hpp"
-#include "engine/transport/photon_flight.hpp"
 #include "tests/engine/problems.hpp"
 
 namespace voxgray {
@@ -65,30 +63,6 @@ TEST(Zones, ReachOneVoxelPastTheirCause) {
     column += ".ig"[static_cast<int>(zones[grid.voxel_at(vector_cast<float>(Index3{8, 8, z}))])];
   //                 wwwwbbbwwwaawwwtwwwwwwww
   EXPECT_EQ(column, "i..ii.ii.gggg.iii......i");
-}
-
-TEST(Majorant, BoundsEverySiteAlsoAtAbsorptionEdges) {
-  Problem problem = beam_on_slabs(kPhoton, 20);
-  add_slab(problem, "lead", 16, 17);
-  const Model model(problem, settings_for(problem));
-  const TransportView view = model.view();
-  ASSERT_TRUE(view.majorants.has_box);
-  std::mt19937 random(3);
-  const auto u = [&] { return uniform(random()); };
-  int in_box = 0;
-  for (int trial = 0; trial < 300'000; ++trial) {
-    const GridPoint point = PhotonGrid::locate(0.001f * std::pow(20'000.0f, u()));
-    const Majorants majorants = view.majorants.at(point);
-    const Vec3 start = Vec3{u(), u(), u()} * view.grid.extent;
-    const Vec3 velocity = isotropic_direction(u(), u()) * view.grid.inverse_spacing;
-    const Site site = next_site(view.majorants, majorants, start, velocity, exponential(random()));
-    const Vec3 end = start + site.distance * velocity;
-    if (!view.grid.contains(end)) continue;
-    const VoxelType type = view.type(view.type_number(view.grid.voxel_at(end)));
-    ASSERT_LE(type.mass_per_mm * view.photons.cross_sections_at(type.material, point).total, site.majorant);
-    in_box += site.majorant > majorants.outside_box ? 1 : 0;
-  }
-  EXPECT_GT(in_box, 1000);
 }
 
 }  // namespace

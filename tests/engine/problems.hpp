@@ -58,7 +58,7 @@ inline Problem beam_on_water(ParticleKind particle, double energy, Index3 size, 
   return problem;
 }
 
-/// Water with slabs of bone, air and titanium: every zone, and a majorant box.
+/// Water with slabs of bone, air and titanium: every zone, and several regions.
 inline Problem beam_on_slabs(ParticleKind particle, double energy) {
   Problem problem = beam_on_water(particle, energy, {16, 16, 24}, 2, 20);
   add_slab(problem, "bone", 4, 7);
