@@ -127,7 +127,7 @@ HOST_DEVICE Score charged_flight(const TransportView& view, History& particle, R
   }
   // No electrons come out of a voxel that scores kerma. In equilibrium as many would come out as go in, so
   // those that go in are stopped at its face.
-  if (view.estimator == Estimator::kTrackLength) rests |= particle.type_number >= view.first_kerma_type;
+  if (scores_kerma(view.estimator)) rests |= particle.type_number >= view.first_kerma_type;
   if (collides) particle.next = Event::kHardCollision;
   if (rests) come_to_rest(particle);
   if (particle.type_number == kOutside) escape(particle);

@@ -132,7 +132,7 @@ HOST_DEVICE Site fly_to_site(const TransportView& view, History& photon, GridPoi
       split > 1 && reaches_splitting_site(photon, split, first_offset(words.a), optical_depth);
   float distance = optical_depth / majorant;
   const bool whole = Mode != Estimator::kTrackLength ||
-                     TrackLength(view, photon, majorant)
+                     TrackLength(view, photon, majorant, Mode)
                          .score_flight(first_offset(words.a), uniform_spare(words.c), distance, sink);
   leaves &= whole & !splits;
 
@@ -169,8 +169,13 @@ HOST_DEVICE Score photon_flight(const TransportView& view, History& photon, Rand
       at.makes_electron = site.makes_electrons;
       at.changes_photon = !site.makes_electrons;
     }
-    if (Mode == Estimator::kTrackLength)
-      at.makes_electron = !TrackLength(view, photon, site.majorant).covers(type_number, at.type);
+    if (scores_kerma(Mode)) {
+      const TrackLength estimator(view, photon, site.majorant, Mode);
+      at.makes_electron = !estimator.covers(type_number, at.type);
+      if (Mode == Estimator::kKermaAtSites && (site.is_real & !at.makes_electron))
+        score(view, photon,
+              {at.voxel, at.type.medium, estimator.energy_at_site(at.type), 0, uniform_spare(words.c)}, sink);
+    }
     const PhotonCrossSections sums = view.photons.cross_sections_at(at.type.material, point);
     // One number, uniform up to the majorant in cm²/g, decides whether the photon collides, and how.
     VOXGRAY_ASSERT(!site.is_real || sums.total * at.type.mass_per_mm <= site.majorant);
@@ -204,6 +209,8 @@ HOST_DEVICE Score photon_flight(const TransportView& view, History& photon, Rand
     return photon_flight<Estimator::kAnalogue>(view, photon, words, sink);
   if (view.estimator == Estimator::kSplitting)
     return photon_flight<Estimator::kSplitting>(view, photon, words, sink);
+  if (view.estimator == Estimator::kKermaAtSites)
+    return photon_flight<Estimator::kKermaAtSites>(view, photon, words, sink);
   return photon_flight<Estimator::kTrackLength>(view, photon, words, sink);
 }
 

@@ -173,8 +173,9 @@ HOST_DEVICE Score rare_event(const TransportView& view, History& history, Random
   bool goes_on = false;
   if (history.next == Event::kShellAbsorption) [[unlikely]] {
     const bool scored =
-        view.estimator == Estimator::kTrackLength &&
-        TrackLength(view, history, view.majorant_at(position, PhotonGrid::locate(history.energy)))
+        scores_kerma(view.estimator) &&
+        TrackLength(view, history, view.majorant_at(position, PhotonGrid::locate(history.energy)),
+                    view.estimator)
             .covers(type_number, vertex.type);
     goes_on = absorb_in_shell(history, vertex, scored, rng);
   } else {

@@ -15,11 +15,20 @@ namespace voxgray {
 ///
 /// where μ_tr counts Compton electrons and photoelectrons. It holds where those stay in their voxel, and
 /// neglects their bremsstrahlung. What relaxation brings is left to the collisions.
+///
+/// In its second form, kKermaAtSites, the points are the sites of Woodcock tracking themselves, which are
+/// Δ = 1/M apart on average. They are fewer, but their voxels are looked up anyway. That is the better
+/// bargain where most sites are idle, as in a CT, or where many electrons must be followed after all.
 class TrackLength {
  public:
   /// The majorant is that of the photon's region, which its flight does not leave.
-  HOST_DEVICE TrackLength(const TransportView& view, const History& photon, float majorant)
+  HOST_DEVICE TrackLength(const TransportView& view, const History& photon, float majorant, Estimator form)
       : view_(view), photon_(photon), point_(PhotonGrid::locate(photon.energy)) {
+    if (form == Estimator::kKermaAtSites) {
+      spacing_ = 1 / majorant;
+      most_share_ = 1;  // only beside an edge is it more
+      return;
+    }
     const Vec3 side = view.grid.spacing;
     const float sparseness =
         smaller(1.0f + kSparsenessPerScattering * static_cast<float>(photon.scatterings), float{kPoints});
@@ -30,6 +39,11 @@ class TrackLength {
   /// Whether the estimator stands in for the electrons of a collision at the photon's position.
   [[nodiscard]] HOST_DEVICE bool covers(std::uint32_t type_number, const VoxelType& type) const {
     return applies(type_number, type, photon_.position, share_at_a_point(type));
+  }
+
+  /// What a site scores in the second form, if it is covered.
+  [[nodiscard]] HOST_DEVICE float energy_at_site(const VoxelType& type) const {
+    return photon_.weight * photon_.energy * share_at_a_point(type);
   }
 
   /// Scores a flight, given two uniform numbers. Flights have no memory, so one that is too long to score at
@@ -86,14 +100,15 @@ class TrackLength {
   /// the tables give a share above kMostShare, which rules those energies out.
   [[nodiscard]] HOST_DEVICE bool applies(std::uint32_t type_number, const VoxelType& type, Vec3 position,
                                          float share) const {
-    return share < kMostShare && (type_number >= view_.first_kerma_type ||
-                                  view_.stays(type, offset_in_voxel(position), photon_.energy));
+    return share < most_share_ && (type_number >= view_.first_kerma_type ||
+                                   view_.stays(type, offset_in_voxel(position), photon_.energy));
   }
 
   const TransportView& view_;
   const History& photon_;
   GridPoint point_;  // the photon's energy in the tables
   float spacing_;    // mm
+  float most_share_ = kMostShare;
 };
 
 }  // namespace voxgray

@@ -101,8 +101,12 @@ struct ChannelView {
   bool to_water, has_structures;
 };
 
-/// The variance reduction in force: none, splitting.hpp or track_length.hpp.
-enum class Estimator : std::uint32_t { kAnalogue, kSplitting, kTrackLength };
+/// The variance reduction in force: none, splitting.hpp, or one of the two forms of track_length.hpp.
+enum class Estimator : std::uint32_t { kAnalogue, kSplitting, kTrackLength, kKermaAtSites };
+
+HOST_DEVICE constexpr bool scores_kerma(Estimator estimator) {
+  return estimator >= Estimator::kTrackLength;
+}
 
 /// All that a history reads. Model owns what it points to.
 struct TransportView {
