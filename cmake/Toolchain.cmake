@@ -1,4 +1,4 @@
-# Languages, warnings and the optional CUDA toolkit. Sets VOXGRAY_HAS_CUDA.
+# Languages, warnings and the optional CUDA toolkit. Sets VOXGRAY_HAS_AVX2 and VOXGRAY_HAS_CUDA.
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -9,6 +9,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 if(NOT CMAKE_BUILD_TYPE)
   add_compile_options(-O2)
 endif()
+
+# Whether the target is x86-64, for which the flights are also compiled with AVX2.
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__x86_64__ "" VOXGRAY_HAS_AVX2)
 
 set(VOXGRAY_HAS_CUDA OFF)
 if(VOXGRAY_CUDA)
@@ -42,6 +46,9 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--use_fast_math;--expt-relaxed-constexpr;--default-stream=per-thread>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+# A product fused with a sum rounds once and not twice. Compilers fuse where they see fit, so a history would depend on
+# the instruction set, and on whether it ran in a pack of lanes.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
 if(VOXGRAY_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>"
                       "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings;-Xcompiler=-Werror>")

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <cmath>
-
 #include "core/constants.hpp"
+#include "core/elementary.hpp"
 #include "core/math.hpp"
 #include "core/vec3.hpp"
 
@@ -17,16 +16,17 @@ namespace voxgray {
 /// The unit vectors across d are those of pbrt's CoordinateSystem but for their signs. They need no branch,
 /// and have no pole: e₁ = (1 - x²/h, -xy/h, ∓x) and e₂ = (-xy/h, 1 - y²/h, ∓y), with h = 1 + |z| and the sign
 /// opposite to z's.
-HOST_DEVICE Vec3 deflected(Vec3 direction, float one_minus_cos, float turn) {
-  const float sine = std::sqrt(larger(one_minus_cos * (2.0f - one_minus_cos), 0.0f));
-  const float azimuth = 2 * kPiF * turn - kPiF;  // from -π to π, where the GPU's sine is at its best
-  const float u = sine * std::cos(azimuth);
-  const float v = sine * std::sin(azimuth);
-  const float sign = std::copysign(1.0f, direction.z);
-  const float across = u * direction.x + v * direction.y;
-  const float along = 1.0f - one_minus_cos - across / (1.0f + std::abs(direction.z));
-  const Vec3 turned{u + along * direction.x, v + along * direction.y,
-                    (1.0f - one_minus_cos) * direction.z - sign * across};
+template <Floats Real>
+HOST_DEVICE Vector3<Real> deflected(Vector3<Float<Real>> direction, Real one_minus_cos, Float<Real> turn) {
+  const Real sine = square_root(larger(one_minus_cos * (2.0f - one_minus_cos), 0.0f));
+  const CirclePoint<Real> azimuth = point_on_circle(turn);
+  const Real u = sine * azimuth.cosine;
+  const Real v = sine * azimuth.sine;
+  const Real sign = with_sign_of(1.0f, direction.z);
+  const Real across = u * direction.x + v * direction.y;
+  const Real along = 1.0f - one_minus_cos - across / (1.0f + magnitude(direction.z));
+  const Vector3<Real> turned{u + along * direction.x, v + along * direction.y,
+                             (1.0f - one_minus_cos) * direction.z - sign * across};
   // One Newton step towards 1/|d'| keeps rounding from building up in the length.
   return (1.5f - 0.5f * dot(turned, turned)) * turned;
 }

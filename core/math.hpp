@@ -1,12 +1,15 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
 
 #include "core/host_device.hpp"
+#include "core/numbers.hpp"
 
-/// Operations that take one instruction on either processor, but under different names.
+/// Operations that take one instruction on either processor, but under different names. core/lanes.hpp has
+/// them for packs of lanes.
 namespace voxgray {
 
 HOST_DEVICE float smaller(float a, float b) {
@@ -25,8 +28,22 @@ HOST_DEVICE float larger(float a, float b) {
 #endif
 }
 
-HOST_DEVICE float clamped(float value, float low, float high) {
+template <Floats Real>
+HOST_DEVICE Real clamped(Real value, Float<Real> low, Float<Real> high) {
   return smaller(larger(value, low), high);
+}
+
+template <std::floating_point T>
+HOST_DEVICE T square_root(T value) {
+  return std::sqrt(value);
+}
+
+HOST_DEVICE float magnitude(float value) {
+  return std::abs(value);
+}
+
+HOST_DEVICE float with_sign_of(float value, float sign) {
+  return std::copysign(value, sign);
 }
 
 /// The layout of a float: a sign bit, eight bits of exponent with a bias, and the mantissa. Setting the
@@ -35,6 +52,7 @@ inline constexpr int kMantissaBits = 23;
 inline constexpr std::uint32_t kExponentBias = 127;
 inline constexpr std::uint32_t kMantissaMask = (1U << kMantissaBits) - 1;
 inline constexpr std::uint32_t kExponentMask = 0xffU << kMantissaBits;
+inline constexpr std::uint32_t kSignBit = 1U << 31;
 inline constexpr std::uint32_t kBitsOfOne = kExponentBias << kMantissaBits;
 
 HOST_DEVICE std::uint32_t float_bits(float value) {
@@ -54,17 +72,21 @@ HOST_DEVICE float float_from_bits(std::uint32_t bits) {
 }
 
 /// The lowest 23 bits of a word, as a fraction in [0, 1).
-HOST_DEVICE float fraction_from_bits(std::uint32_t bits) {
+template <Words Bits>
+HOST_DEVICE Float<Bits> fraction_from_bits(Bits bits) {
   return float_from_bits(kBitsOfOne | (bits & kMantissaMask)) - 1.0f;
 }
 
 /// Reads a table entry or voxel that no thread writes while particles run. The GPU takes it through its
-/// read-only cache, and an aligned struct of 8 or 16 bytes in one instruction.
+/// read-only cache, and an aligned struct of 8 or 16 bytes in one instruction, or of 32 in two.
 template <class T>
 HOST_DEVICE T read_only(const T& entry) {
 #ifdef __CUDA_ARCH__
   if constexpr (alignof(T) == 16 && sizeof(T) == 16) {
     return __builtin_bit_cast(T, __ldg(reinterpret_cast<const uint4*>(&entry)));
+  } else if constexpr (alignof(T) == 16 && sizeof(T) == 32) {
+    const auto* rows = reinterpret_cast<const uint4*>(&entry);
+    return __builtin_bit_cast(T, std::array<uint4, 2>({__ldg(rows), __ldg(rows + 1)}));
   } else if constexpr (alignof(T) == 8 && sizeof(T) == 8) {
     return __builtin_bit_cast(T, __ldg(reinterpret_cast<const uint2*>(&entry)));
   } else {
@@ -75,14 +97,27 @@ HOST_DEVICE T read_only(const T& entry) {
 #endif
 }
 
+/// The same for an entry of a table. core/lane_memory.hpp has it for packs of indices.
+template <class T, std::integral Index>
+HOST_DEVICE T look_up(const T* table, Index index) {
+  return read_only(table[index]);
+}
+
 template <class T>
 HOST_DEVICE constexpr T square(T value) {
   return value * value;
 }
 
 /// Linear interpolation from a to b.
-HOST_DEVICE float mix(float a, float b, float fraction) {
+template <Floats Real>
+HOST_DEVICE Real mix(Real a, Float<Real> b, Float<Real> fraction) {
   return a + fraction * (b - a);
+}
+
+/// Interpolates between an entry of a table and the next.
+template <class Index, Floats Real>
+HOST_DEVICE Real interpolate(const float* table, Index node, Real fraction) {
+  return mix(look_up(table, node), look_up(table + 1, node), fraction);
 }
 
 }  // namespace voxgray

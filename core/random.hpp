@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "core/elementary.hpp"
 #include "core/host_device.hpp"
 #include "core/math.hpp"
 
@@ -20,9 +21,11 @@
 namespace voxgray {
 
 /// Four independent, uniform 32-bit words: what one call of the generator gives.
-struct RandomBlock {
-  std::uint32_t a, b, c, d;
+template <class Real>
+struct RandomBlockOf {
+  Word<Real> a, b, c, d;
 };
+using RandomBlock = RandomBlockOf<float>;
 
 /// The seed, and the keys that Philox derives from it for its ten rounds. Kept in constant memory, they cost
 /// a kernel neither registers nor arithmetic. cuRAND's public interface takes only the seed, and the keys
@@ -72,35 +75,64 @@ struct HistoryStream {
   }
 
   /// Whether the history seems never to end. A 20 MeV electron's draws some hundreds of blocks.
-  [[nodiscard]] HOST_DEVICE bool runaway() const {
-    constexpr std::uint32_t kMostBlocks = 1U << 24;
-    return blocks_drawn >= kMostBlocks;
-  }
+  [[nodiscard]] HOST_DEVICE bool runaway() const { return blocks_drawn >= kMostBlocks; }
+  static constexpr std::uint32_t kMostBlocks = 1U << 24;
 };
+
+/// The streams of a pack of histories, which has the fields of HistoryStream word for word. Random123 has no
+/// Philox for lanes, so its round is written out here.
+template <class Real>
+struct PackedStreams {
+  Word<Real> history_low, history_high;
+  Word<Real> blocks_drawn;
+  Word<Real> padding;
+
+  RandomBlockOf<Real> next(const RandomKey& key) {
+    static_assert(std::endian::native == std::endian::little && sizeof(HistoryStream) == 16);
+    RandomBlockOf<Real> words{blocks_drawn, 0, history_low, history_high};
+    blocks_drawn += 1;
+    for (const RandomKey::Pair& round : key.rounds) {
+      const auto first = wide_product(words.a, PHILOX_M4x32_0);
+      const auto second = wide_product(words.c, PHILOX_M4x32_1);
+      words = {second.high ^ (words.b ^ round.low), second.low, first.high ^ (words.d ^ round.high),
+               first.low};
+    }
+    return words;
+  }
+
+  [[nodiscard]] Mask<Real> runaway() const { return blocks_drawn >= HistoryStream::kMostBlocks; }
+};
+
+template <class Real>
+using StreamOf = std::conditional_t<Pack<Real>, PackedStreams<Real>, HistoryStream>;
 
 /// The largest float below 2⁻³². With 2⁻³² itself, the highest words would round to one.
 inline constexpr float kWordToUniform = 0x1.fffffep-33f;
 
 /// Uniform in (0, 1), and finer towards zero.
-HOST_DEVICE float uniform(std::uint32_t word) {
+template <Words Bits>
+HOST_DEVICE Float<Bits> uniform(Bits word) {
   constexpr float kHalfStep = 0x1p-33f;
-  return static_cast<float>(word) * kWordToUniform + kHalfStep;
+  return static_cast<Float<Bits>>(word) * kWordToUniform + kHalfStep;
 }
 
 /// Uniform in (0, 1) from the upper or the lower 16 bits, so that one word gives two numbers. That is fine
 /// enough for an azimuth, or for a place along a step.
-HOST_DEVICE float uniform_high(std::uint32_t word) {
+template <Words Bits>
+HOST_DEVICE Float<Bits> uniform_high(Bits word) {
   constexpr int kUnusedBits = kMantissaBits - 16;
   constexpr std::uint32_t kHalfStep = 1U << (kUnusedBits - 1);
   return float_from_bits((kBitsOfOne | kHalfStep) | ((word >> 16) << kUnusedBits)) - 1.0f;
 }
-HOST_DEVICE float uniform_low(std::uint32_t word) {
+template <Words Bits>
+HOST_DEVICE Float<Bits> uniform_low(Bits word) {
   return uniform_high(word << 16);
 }
 
 /// Uniform in [0, 1) from the lower 23 bits, for rounding. The same word may also serve `uniform`, whose
 /// value those bits move by under 0.002.
-HOST_DEVICE float uniform_spare(std::uint32_t word) {
+template <Words Bits>
+HOST_DEVICE Float<Bits> uniform_spare(Bits word) {
   return fraction_from_bits(word);
 }
 
@@ -111,10 +143,12 @@ HOST_DEVICE float uniform_fine(std::uint32_t word, std::uint32_t more) {
 
 /// Exponential with mean one: -ln(1 - u). The GPU's logarithm is too coarse near one for the short flights
 /// that decide whether a thin voxel sees a collision, so those come from the series u + u²/2.
-HOST_DEVICE float exponential(std::uint32_t word) {
+template <Words Bits>
+HOST_DEVICE Float<Bits> exponential(Bits word) {
   constexpr float kSeriesBelow = 0.004f;  // the next term, u³/3, is then under 6·10⁻⁶ of the sum
-  const float u = uniform(word);
-  return u < kSeriesBelow ? u * (1.0f + 0.5f * u) : -std::log(1.0f - u);
+  const Float<Bits> u = uniform(word);
+  const auto series = [&] { return u * (1.0f + 0.5f * u); };
+  return select_lazily(u < kSeriesBelow, series, [&] { return -natural_log(1.0f - u); });
 }
 
 /// Hands out a stream's words one at a time, for samplers that need an unknown number of them.

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cmath>
-
-#include "core/host_device.hpp"
+#include "core/math.hpp"
 
 /// Three-component vectors, for both processors: float in transport, double in set-up, int for voxels.
 namespace voxgray {
@@ -53,6 +51,12 @@ HOST_DEVICE Vector3<T> operator/(Vector3<T> a, Vector3<T> b) {
   return {a.x / b.x, a.y / b.y, a.z / b.z};
 }
 
+/// See core/numbers.hpp.
+template <Pack Condition, class T>
+HOST_DEVICE Vector3<T> select(Condition condition, Vector3<T> a, Vector3<T> b) {
+  return {select(condition, a.x, b.x), select(condition, a.y, b.y), select(condition, a.z, b.z)};
+}
+
 template <class T>
 HOST_DEVICE T dot(Vector3<T> a, Vector3<T> b) {
   return a.x * b.x + a.y * b.y + a.z * b.z;
@@ -65,7 +69,7 @@ HOST_DEVICE Vector3<T> cross(Vector3<T> a, Vector3<T> b) {
 
 template <class T>
 HOST_DEVICE T norm(Vector3<T> a) {
-  return std::sqrt(dot(a, a));
+  return square_root(dot(a, a));
 }
 
 template <class T>

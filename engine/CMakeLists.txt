@@ -1,5 +1,12 @@
-voxgray_library(engine EXCEPT "/(cuda|mpi)/"
+voxgray_library(engine EXCEPT "/(cuda|mpi)/|/flights_avx2"
   PUBLIC voxgray_geometry voxgray_physics voxgray_tally PRIVATE voxgray::xxhash)
+
+# It is optimised in every kind of build, so that it leaves no inline function behind; see cpu/lane_flights.hpp.
+if(VOXGRAY_HAS_AVX2)
+  target_sources(voxgray_engine PRIVATE cpu/flights_avx2.cpp)
+  set_source_files_properties(cpu/flights_avx2.cpp PROPERTIES
+    COMPILE_OPTIONS "-mavx2;-O2" SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
 
 if(VOXGRAY_HAS_CUDA)
   target_sources(voxgray_engine PRIVATE cuda/cuda_backend.cu)

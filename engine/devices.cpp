@@ -7,6 +7,7 @@
 
 #include "core/errors.hpp"
 #include "core/parallel.hpp"
+#include "engine/cpu/instruction_set.hpp"
 
 namespace voxgray {
 namespace {
@@ -57,7 +58,9 @@ int default_threads(const Ranks* ranks) {
 
 DeviceInfo choose_device(const RunOptions& options) {
   const int threads = options.threads > 0 ? options.threads : default_threads(options.ranks);
-  DeviceInfo cpu{"cpu", fmt::format("{} CPU thread{}", threads, threads == 1 ? "" : "s"), "", {}, threads};
+  const std::string name = fmt::format("{} CPU thread{} ({})", threads, threads == 1 ? "" : "s",
+                                       name_of(choose_instruction_set()));
+  DeviceInfo cpu{"cpu", name, "", {}, threads};
   if (options.backend == BackendChoice::kCpu) return cpu;
   DeviceInfo cuda = find_gpus(options);
   if (!cuda.gpus.empty()) return cuda;

@@ -30,7 +30,7 @@ struct RunOptions {
 
 struct DeviceInfo {
   std::string backend;  // "cuda" or "cpu"
-  std::string name;     // the cards, or the number of threads
+  std::string name;     // the cards, or the number of threads and their instruction set
   std::string remark;   // why a GPU was not taken; else empty
   std::vector<int> gpus{};
   int threads = 0;

@@ -18,16 +18,19 @@ namespace voxgray {
 inline constexpr float kLeastVelocity = 1e-20f;
 
 /// The largest float below a positive one.
-HOST_DEVICE float just_below(float value) {
+template <Floats Real>
+HOST_DEVICE Real just_below(Real value) {
   return float_from_bits(float_bits(value) - 1);
 }
 
-HOST_DEVICE Vec3 floored(Vec3 position) {
-  return {std::floor(position.x), std::floor(position.y), std::floor(position.z)};
-}
-
-HOST_DEVICE Vec3 offset_in_voxel(Vec3 position) {
-  return position - floored(position);
+/// For a position inside the grid.
+template <class Real>
+HOST_DEVICE Vector3<Real> offset_in_voxel(Vector3<Real> position) {
+#ifdef __CUDA_ARCH__
+  return position - Vec3{std::floor(position.x), std::floor(position.y), std::floor(position.z)};
+#else
+  return position - vector_cast<Real>(vector_cast<Int<Real>>(position));  // not every CPU can round down
+#endif
 }
 
 /// Moves a point that rounding left outside [low, high) back in.
@@ -51,21 +54,23 @@ HOST_DEVICE RaySpan clip_ray(Vec3 position, Vec3 velocity, Vec3 low, Vec3 high) 
           smaller(smaller(larger(a.x, b.x), larger(a.y, b.y)), larger(a.z, b.z))};
 }
 
+template <class Real>
 struct Face {
-  float distance;
-  int axis;
+  Real distance;
+  Int<Real> axis;
 };
 
 /// The face through which a particle will leave its voxel. One that rounding has put just past it is on it.
-HOST_DEVICE Face next_face(Vec3 offset, Vec3 velocity) {
-  const auto distance = [](float p, float v) {
-    return (v >= 0 ? 1.0f - p : p) / larger(std::abs(v), kLeastVelocity);
+template <class Real>
+HOST_DEVICE Face<Real> next_face(Vector3<Real> offset, Vector3<Real> velocity) {
+  const auto distance = [](Real p, Real v) {
+    return select(v >= 0, 1.0f - p, p) / larger(magnitude(v), kLeastVelocity);
   };
-  const float x = distance(offset.x, velocity.x);
-  const float y = distance(offset.y, velocity.y);
-  const float z = distance(offset.z, velocity.z);
-  const float nearest = smaller(smaller(x, y), z);
-  return {larger(nearest, 0.0f), nearest == x ? 0 : (nearest == y ? 1 : 2)};
+  const Real x = distance(offset.x, velocity.x);
+  const Real y = distance(offset.y, velocity.y);
+  const Real z = distance(offset.z, velocity.z);
+  const Real nearest = smaller(smaller(x, y), z);
+  return {larger(nearest, 0.0f), select(nearest == x, 0, select(nearest == y, 1, 2))};
 }
 
 /// The grid with a border of one voxel all round, so that a particle finds out from the voxel it steps
@@ -88,13 +93,20 @@ struct BorderedGrid {
             .voxel_count = x * y * z};
   }
 
-  [[nodiscard]] HOST_DEVICE bool contains(Vec3 p) const {
+  template <class Real>
+  [[nodiscard]] HOST_DEVICE Vector3<Real> velocity(Vector3<Real> direction) const {
+    return direction * vector_cast<Real>(inverse_spacing);
+  }
+
+  template <class Real = float>
+  [[nodiscard]] HOST_DEVICE Mask<Real> contains(Vector3<Real> p) const {
     return (smaller(smaller(p.x, p.y), p.z) >= 0) & (p.x < extent.x) & (p.y < extent.y) & (p.z < extent.z);
   }
 
   /// The number of the voxel that holds a position inside the grid.
-  [[nodiscard]] HOST_DEVICE std::uint32_t voxel_at(Vec3 position) const {
-    const auto [x, y, z] = vector_cast<std::uint32_t>(position);
+  template <class Real = float>
+  [[nodiscard]] HOST_DEVICE Word<Real> voxel_at(Vector3<Real> position) const {
+    const auto [x, y, z] = vector_cast<Word<Real>>(position);
     return first + x + stride_y * y + stride_z * z;
   }
 
@@ -108,19 +120,37 @@ struct BorderedGrid {
   }
 
   /// The distance in mm to the nearest face, in any direction.
-  [[nodiscard]] HOST_DEVICE float safety(Vec3 offset) const {
-    const auto margin = [](float p, float side) { return smaller(p, 1.0f - p) * side; };
+  template <class Real>
+  [[nodiscard]] HOST_DEVICE Real safety(Vector3<Real> offset) const {
+    const auto margin = [](Real p, float side) { return smaller(p, 1.0f - p) * side; };
     return smaller(smaller(margin(offset.x, spacing.x), margin(offset.y, spacing.y)),
                    margin(offset.z, spacing.z));
   }
 
-  /// Moves a particle that has reached a face into the next voxel, and puts its offset exactly on that face.
-  HOST_DEVICE void cross(int axis, Vec3 velocity, std::uint32_t& voxel, Vec3& offset) const {
-    const bool forward = (axis == 0 ? velocity.x : (axis == 1 ? velocity.y : velocity.z)) >= 0;
-    const std::uint32_t stride = axis == 0 ? 1 : (axis == 1 ? stride_y : stride_z);
-    const float entry = forward ? 0.0f : 1.0f;
-    voxel = forward ? voxel + stride : voxel - stride;
-    offset = {axis == 0 ? entry : offset.x, axis == 1 ? entry : offset.y, axis == 2 ? entry : offset.z};
+  /// What lies behind a face.
+  template <class Real>
+  struct Neighbour {
+    Word<Real> voxel;
+    Real entry;  // the offset along the face's axis at which it is entered
+  };
+
+  template <class Real>
+  [[nodiscard]] HOST_DEVICE Neighbour<Real> behind(Int<Real> axis, Vector3<Real> velocity,
+                                                   Word<Real> voxel) const {
+    const Mask<Real> forward = select(axis == 0, velocity.x, select(axis == 1, velocity.y, velocity.z)) >= 0;
+    const Word<Real> stride = select(axis == 0, 1U, select(axis == 1, stride_y, stride_z));
+    return {select(forward, voxel + stride, voxel - stride), select(forward, 0.0f, 1.0f)};
+  }
+
+  /// Moves a particle that `crosses` a face into the next voxel, and puts its offset exactly on that face.
+  template <class Real>
+  HOST_DEVICE void cross(Mask<Real> crosses, Int<Real> axis, Vector3<Real> velocity, Word<Real>& voxel,
+                         Vector3<Real>& offset) const {
+    const Neighbour<Real> next = behind(axis, velocity, voxel);
+    set_if(crosses, voxel, next.voxel);
+    set_if(crosses & (axis == 0), offset.x, next.entry);
+    set_if(crosses & (axis == 1), offset.y, next.entry);
+    set_if(crosses & (axis == 2), offset.z, next.entry);
   }
 };
 

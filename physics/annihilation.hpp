@@ -30,10 +30,10 @@ template <class Rng>
 HOST_DEVICE float sample_annihilation_energy(float energy, Rng& rng) {
   const float gamma = lorentz_factor(energy);
   const float least = 1.0f / (gamma + 1.0f + std::sqrt(momentum_squared(energy)) / kElectronMassF);
-  const float log_span = std::log((1.0f - least) / least);
+  const float log_span = natural_log((1.0f - least) / least);
   float share = 0;
   do {
-    share = least * std::exp(log_span * uniform(rng()));
+    share = least * natural_exp(log_span * uniform(rng()));
   } while (uniform(rng()) > 1.0f - share + (2 * gamma * share - 1.0f) / (share * square(gamma + 1.0f)));
   return share * (energy + 2 * kElectronMassF);
 }

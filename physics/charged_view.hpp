@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 
 #include "core/random.hpp"
@@ -38,13 +37,15 @@ struct ChargedView {
   float photon_threshold;  // the least energy of a bremsstrahlung photon that is followed
 
   /// The rates at an energy and their slopes, by linear interpolation.
-  [[nodiscard]] HOST_DEVICE SlowingDown slowing_down(int medium, ParticleKind kind, float energy) const {
-    const GridPoint point = ChargedGrid::locate(energy);
-    const ChargedRates* nodes = rates + index(medium, kind, point);
-    const ChargedRates a = read_only(nodes[0]);
-    const ChargedRates b = read_only(nodes[1]);
-    const float f = point.fraction;
-    const float per_energy = ChargedGrid::inverse_width(energy);
+  template <Floats Real>
+  [[nodiscard]] HOST_DEVICE SlowingDown<Real> slowing_down(Int<Real> medium, Like<Real, ParticleKind> kind,
+                                                           Real energy) const {
+    const GridPointOf<Real> point = ChargedGrid::locate(energy);
+    const Int<Real> node = index(medium, kind, point);
+    const ChargedRatesOf<Real> a = look_up(rates, node);
+    const ChargedRatesOf<Real> b = look_up(rates + 1, node);
+    const Real f = point.fraction;
+    const Real per_energy = ChargedGrid::inverse_width(energy);
     return {energy,
             {mix(a.stopping, b.stopping, f), mix(a.scattering, b.scattering, f),
              mix(a.collisions, b.collisions, f), mix(a.straggling, b.straggling, f)},
@@ -53,33 +54,39 @@ struct ChargedView {
   }
 
   /// The restricted collision stopping power of water over that of the medium, for electrons.
-  [[nodiscard]] HOST_DEVICE float water_ratio(std::uint32_t medium, float energy) const {
+  [[nodiscard]] HOST_DEVICE float water_ratio(int medium, float energy) const {
     const GridPoint point = ChargedGrid::locate(energy);
     const float* nodes = water_ratios + (medium * ChargedGrid::kNodes + point.node);
     return mix(read_only(nodes[0]), read_only(nodes[1]), point.fraction);
   }
 
   /// The number of the step that a particle of this energy takes at a level, and the level of such a number.
-  HOST_DEVICE static int step_at(int level, float energy) {
+  template <Floats Real>
+  HOST_DEVICE static Int<Real> step_at(Int<Real> level, Real energy) {
     return level * CoarseGrid::kNodes + CoarseGrid::locate(energy).node;
   }
-  HOST_DEVICE static int level_of(int step) { return step / CoarseGrid::kNodes; }
+  template <class Integer>
+  HOST_DEVICE static Integer level_of(Integer step) {
+    return step / CoarseGrid::kNodes;
+  }
 
   /// The step's length in transport mean free paths.
-  [[nodiscard]] HOST_DEVICE float step_budget(int step) const {
-    VOXGRAY_ASSERT(step >= 0 && step < step_count);
-    return read_only(step_budgets[step]);
+  template <class Integer>
+  [[nodiscard]] HOST_DEVICE Float<Integer> step_budget(Integer step) const {
+    VOXGRAY_ASSERT(all((step >= 0) & (step < step_count)));
+    return look_up(step_budgets, step);
   }
 
   /// 1 - cos of the step's whole deflection. A short step may have no collision at all. The highest words
   /// stand for that, and the others are stretched to cover the table.
-  [[nodiscard]] HOST_DEVICE float sample_deflection(int material, ParticleKind kind, int step,
-                                                    std::uint32_t word) const {
-    const int table = (kChargeCount * material + charge_index(kind)) * step_count + step;
-    const float stretch = read_only(stretches[table]);
-    const float one_minus_cos = smaller(deflections[table].sample(word, stretch), 2.0f);
-    const bool unscattered = static_cast<float>(word) * stretch > 0x1p32f;
-    return unscattered ? 0.0f : one_minus_cos;
+  template <Words Bits, class Real = Float<Bits>>
+  [[nodiscard]] HOST_DEVICE Real sample_deflection(Int<Bits> material, Like<Bits, ParticleKind> kind,
+                                                   Int<Bits> step, Bits word) const {
+    const Int<Real> table = (kChargeCount * material + charge_index(kind)) * step_count + step;
+    const Real stretch = look_up(stretches, table);
+    const Real one_minus_cos = smaller(QuantileTable::sample_among(deflections, table, word, stretch), 2.0f);
+    const Mask<Real> unscattered = static_cast<Real>(word) * stretch > 0x1p32f;
+    return select(unscattered, 0.0f, one_minus_cos);
   }
 
   /// Which hard event takes place, in proportion to the rates at the energy where it does.
@@ -105,12 +112,14 @@ struct ChargedView {
     VOXGRAY_ASSERT(energy > photon_threshold);
     const int node = CoarseGrid::sample_node(energy, rng());
     const float place = photon_shares[material * CoarseGrid::kNodes + node].sample(rng());
-    return clamped(photon_threshold * std::exp2(place * std::log2(energy / photon_threshold)),
+    return clamped(photon_threshold * binary_exp(place * binary_log(energy / photon_threshold)),
                    photon_threshold, energy);
   }
 
  private:
-  HOST_DEVICE static int index(int medium, ParticleKind kind, GridPoint point) {
+  template <class Real>
+  HOST_DEVICE static Int<Real> index(Int<Real> medium, Like<Real, ParticleKind> kind,
+                                     GridPointOf<Real> point) {
     return (kChargeCount * medium + charge_index(kind)) * ChargedGrid::kNodes + point.node;
   }
 };

@@ -7,10 +7,12 @@
 
 namespace voxgray {
 
-struct GridPoint {
-  int node;        // at or below the energy
-  float fraction;  // of the way to the next node
+template <class Real>
+struct GridPointOf {
+  Int<Real> node;  // at or below the energy
+  Real fraction;   // of the way to the next node
 };
+using GridPoint = GridPointOf<float>;
 
 /// The energies at which tables are kept: from 2⁻¹⁰ to 2⁶ MeV, with 2^Bits equal intervals in each octave.
 ///
@@ -21,23 +23,28 @@ struct EnergyGrid {
   static constexpr int kOctaves = 16;
   static constexpr int kNodes = (kOctaves << Bits) + 1;
 
-  HOST_DEVICE static GridPoint locate(float energy) {
-    const std::uint32_t bits = float_bits(energy);
-    VOXGRAY_ASSERT(((bits - kFirstBits) >> kFractionBits) < kNodes);
-    return {static_cast<int>((bits - kFirstBits) >> kFractionBits), fraction_from_bits(bits << Bits)};
+  template <Floats Real>
+  HOST_DEVICE static GridPointOf<Real> locate(Real energy) {
+    const Word<Real> bits = float_bits(energy);
+    const Word<Real> node = (bits - kFirstBits) >> kFractionBits;
+    VOXGRAY_ASSERT(all(node < kNodes));
+    return {static_cast<Int<Real>>(node), fraction_from_bits(bits << Bits)};
   }
 
   /// One of the two nodes around the energy, the nearer one more often, so that tables are interpolated on
   /// average. The word's lowest eight bits give a random part of an interval, which is added to the energy.
-  HOST_DEVICE static int sample_node(float energy, std::uint32_t word) {
-    const std::uint32_t dither = ((word & 0xffU) * 2 + 1) << (kFractionBits - 9);  // (byte + ½) / 256
-    VOXGRAY_ASSERT(((float_bits(energy) - kFirstBits + dither) >> kFractionBits) < kNodes);
-    return static_cast<int>((float_bits(energy) - kFirstBits + dither) >> kFractionBits);
+  template <Floats Real>
+  HOST_DEVICE static Int<Real> sample_node(Real energy, Word<Real> word) {
+    const Word<Real> dither = ((word & 0xffU) * 2 + 1) << (kFractionBits - 9);  // (byte + ½) / 256
+    const Word<Real> node = (float_bits(energy) - kFirstBits + dither) >> kFractionBits;
+    VOXGRAY_ASSERT(all(node < kNodes));
+    return static_cast<Int<Real>>(node);
   }
 
   /// One over the width of the interval that holds the energy: 2^(Bits - e), where e is the energy's
   /// exponent.
-  HOST_DEVICE static float inverse_width(float energy) {
+  template <Floats Real>
+  HOST_DEVICE static Real inverse_width(Real energy) {
     return float_from_bits(2 * kBitsOfOne + (Bits << kMantissaBits) - (float_bits(energy) & ~kMantissaMask));
   }
 

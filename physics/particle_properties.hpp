@@ -2,6 +2,7 @@
 
 #include "core/assert.hpp"
 #include "core/host_device.hpp"
+#include "core/numbers.hpp"
 #include "core/particle_kind.hpp"
 
 /// What transport asks about a kind of particle. Each answer is a switch without a default, so that the
@@ -45,14 +46,35 @@ HOST_DEVICE bool is_electron(ParticleKind kind) {
   return false;
 }
 
+/// Answers one of those questions for each lane of a pack.
+template <bool (*Question)(ParticleKind), Pack Kinds>
+HOST_DEVICE Mask<Kinds> ask_each(Kinds kinds) {
+  const auto is = [&](ParticleKind kind) { return (kinds == kind) & Question(kind); };
+  VOXGRAY_ASSERT(all(kinds <= ParticleKind::kPhoton));
+  return is(ParticleKind::kElectron) | is(ParticleKind::kPositron) | is(ParticleKind::kPhoton);
+}
+template <Pack Kinds>
+HOST_DEVICE Mask<Kinds> has_charge(Kinds kinds) {
+  return ask_each<has_charge>(kinds);
+}
+template <Pack Kinds>
+HOST_DEVICE Mask<Kinds> annihilates(Kinds kinds) {
+  return ask_each<annihilates>(kinds);
+}
+template <Pack Kinds>
+HOST_DEVICE Mask<Kinds> is_electron(Kinds kinds) {
+  return ask_each<is_electron>(kinds);
+}
+
 /// The charged particles' tables have one entry for electrons and one for positrons.
 inline constexpr int kChargeCount = 2;
 
-HOST_DEVICE int charge_index(ParticleKind kind) {
+template <class Kind>
+HOST_DEVICE Int<Kind> charge_index(Kind kind) {
   static_assert(static_cast<int>(ParticleKind::kElectron) == 0 &&
                 static_cast<int>(ParticleKind::kPositron) == 1);
-  VOXGRAY_ASSERT(static_cast<int>(kind) < kChargeCount);
-  return static_cast<int>(kind);
+  VOXGRAY_ASSERT(all(static_cast<Int<Kind>>(kind) < kChargeCount));
+  return static_cast<Int<Kind>>(kind);
 }
 
 }  // namespace voxgray

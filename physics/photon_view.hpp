@@ -12,16 +12,18 @@ namespace voxgray {
 enum class PhotonProcess : std::uint32_t { kCompton, kRayleigh, kPhotoelectric, kPair };
 
 /// Cumulative cross sections in cm²/g, in the order of PhotonProcess: each includes those before it.
-struct alignas(16) PhotonCrossSections {
-  float compton, rayleigh, photoelectric, total;
+template <class Real>
+struct alignas(kRowAlignment<Real, 4>) PhotonCrossSectionsOf {
+  Real compton, rayleigh, photoelectric, total;
 
   /// The process whose part of the total holds a value. A uniform value below the total samples a process.
-  [[nodiscard]] HOST_DEVICE PhotonProcess process_at(float value) const {
-    return static_cast<PhotonProcess>(static_cast<int>(value >= compton) +
-                                      static_cast<int>(value >= rayleigh) +
-                                      static_cast<int>(value >= photoelectric));
+  [[nodiscard]] HOST_DEVICE Like<Real, PhotonProcess> process_at(Real value) const {
+    return static_cast<Like<Real, PhotonProcess>>(static_cast<Int<Real>>(value >= compton) +
+                                                  static_cast<Int<Real>>(value >= rayleigh) +
+                                                  static_cast<Int<Real>>(value >= photoelectric));
   }
 };
+using PhotonCrossSections = PhotonCrossSectionsOf<float>;
 
 /// A K or L shell whose vacancies can give photons above the cutoff.
 struct Shell {
@@ -58,29 +60,33 @@ struct PhotonView {
   const ShellTransition* transitions;
   float cutoff;  // softer photons are absorbed on the spot
 
-  [[nodiscard]] HOST_DEVICE PhotonCrossSections cross_sections_at(int material, GridPoint point) const {
-    const PhotonCrossSections* nodes = cross_sections + (material * PhotonGrid::kNodes + point.node);
-    const PhotonCrossSections a = read_only(nodes[0]);
-    const PhotonCrossSections b = read_only(nodes[1]);
-    const float f = point.fraction;
+  template <class Real>
+  [[nodiscard]] HOST_DEVICE PhotonCrossSectionsOf<Real> cross_sections_at(Int<Real> material,
+                                                                          GridPointOf<Real> point) const {
+    const Int<Real> node = material * PhotonGrid::kNodes + point.node;
+    const PhotonCrossSectionsOf<Real> a = look_up(cross_sections, node);
+    const PhotonCrossSectionsOf<Real> b = look_up(cross_sections + 1, node);
+    const Real f = point.fraction;
     return {mix(a.compton, b.compton, f), mix(a.rayleigh, b.rayleigh, f),
             mix(a.photoelectric, b.photoelectric, f), mix(a.total, b.total, f)};
   }
 
   /// MeV per g/cm² given to Compton electrons and photoelectrons; what relaxation brings is not in it. Beside
   /// an edge, where interpolation cannot tell, it is too large for any use.
-  [[nodiscard]] HOST_DEVICE float energy_transfer(int material, GridPoint point) const {
-    return interpolate(energy_transfers, material, point);
+  template <class Real>
+  [[nodiscard]] HOST_DEVICE Real energy_transfer(Int<Real> material, GridPointOf<Real> point) const {
+    return value_at(energy_transfers, material, point);
   }
 
   /// 1 - cos of the scattered photon, or of the photoelectron, whose energy is then the one to give. Only
   /// the low eight bits of `node_word` are used.
-  [[nodiscard]] HOST_DEVICE float sample_angle(int material, PhotonProcess process, float energy,
-                                               std::uint32_t node_word, std::uint32_t word) const {
-    VOXGRAY_ASSERT(static_cast<int>(process) < kTabulatedAngles);
-    const int table = material * kTabulatedAngles + static_cast<int>(process);
-    const int node = AngleGrid::sample_node(energy, node_word);
-    return smaller(angles[table * AngleGrid::kNodes + node].sample(word), 2.0f);
+  template <Floats Real>
+  [[nodiscard]] HOST_DEVICE Real sample_angle(Int<Real> material, Like<Real, PhotonProcess> process,
+                                              Real energy, Word<Real> node_word, Word<Real> word) const {
+    VOXGRAY_ASSERT(all(static_cast<Int<Real>>(process) < kTabulatedAngles));
+    const Int<Real> table = material * kTabulatedAngles + static_cast<Int<Real>>(process);
+    const Int<Real> node = AngleGrid::sample_node(energy, node_word);
+    return smaller(QuantileTable::sample_among(angles, table * AngleGrid::kNodes + node, word), 2.0f);
   }
 
   /// The electron's kinetic energy; the positron has the rest of energy - 2mc².
@@ -99,22 +105,23 @@ struct PhotonView {
     const PhotonCrossSections sums = cross_sections_at(material, point);
     float left = u * (sums.photoelectric - sums.rayleigh);
     for (int shell = first_shells[material]; shell < first_shells[material + 1]; ++shell) {
-      left -= interpolate(shell_cross_sections, shell, point);
+      left -= value_at(shell_cross_sections, shell, point);
       if (left < 0) return energy > shells[shell].binding_energy ? shell : kBelowEdge;
     }
     return kNoShell;
   }
 
  private:
-  HOST_DEVICE static float interpolate(const float* tables, int table, GridPoint point) {
-    const float* nodes = tables + (table * PhotonGrid::kNodes + point.node);
-    return mix(read_only(nodes[0]), read_only(nodes[1]), point.fraction);
+  template <class Real>
+  HOST_DEVICE static Real value_at(const float* tables, Int<Real> table, GridPointOf<Real> point) {
+    return interpolate(tables, table * PhotonGrid::kNodes + point.node, point.fraction);
   }
 };
 
 /// The energy that a free electron at rest takes when a photon scatters off it: E² x / (mc² + E x), with
 /// x = 1 - cos.
-HOST_DEVICE float compton_recoil(float energy, float one_minus_cos) {
+template <Floats Real>
+HOST_DEVICE Real compton_recoil(Real energy, Float<Real> one_minus_cos) {
   return square(energy) * one_minus_cos / (kElectronMassF + energy * one_minus_cos);
 }
 

@@ -17,11 +17,13 @@ namespace voxgray {
 /// Each half of the distribution is tabulated against its tail probability p, from ½ down to 2⁻²⁵, with two
 /// pieces to an octave of p. So a sharp peak at one end and a long tail at the other are both resolved.
 struct QuantileTable {
-  struct alignas(16) Cubic {
-    float c0, c1, c2, c3;
+  template <class Real>
+  struct alignas(kRowAlignment<Real, 4>) CubicOf {
+    Real c0, c1, c2, c3;
 
-    [[nodiscard]] HOST_DEVICE float at(float t) const { return c0 + t * (c1 + t * (c2 + t * c3)); }
+    [[nodiscard]] HOST_DEVICE Real at(Real t) const { return c0 + t * (c1 + t * (c2 + t * c3)); }
   };
+  using Cubic = CubicOf<float>;
 
   static constexpr int kOctaves = 24;
   static constexpr int kPiecesPerHalf = 2 * kOctaves;
@@ -31,14 +33,23 @@ struct QuantileTable {
   /// As a float, its exponent and the first bit of its mantissa name the piece, and the other bits are the
   /// place in that piece. With a `stretch`, the word is uniform below 2³²/stretch.
   [[nodiscard]] HOST_DEVICE float sample(std::uint32_t word, float stretch = 1) const {
+    return sample_among(this, 0, word, stretch);
+  }
+
+  /// The same from `tables[table]`.
+  template <Words Bits>
+  [[nodiscard]] HOST_DEVICE static Float<Bits> sample_among(const QuantileTable* tables, Int<Bits> table,
+                                                            Bits word, Float<Bits> stretch = 1) {
     constexpr std::uint32_t kLeastExponent = 32 - kOctaves;
     constexpr auto kLeastWord = static_cast<float>(1U << kLeastExponent);
     constexpr float kGreatestWord = 0x1.fffffep31f;  // the last float below 2³²
-    const std::uint32_t bits =
-        float_bits(clamped(static_cast<float>(word) * stretch, kLeastWord, kGreatestWord));
-    const std::uint32_t piece = (bits >> (kMantissaBits - 1)) - 2 * (kExponentBias + kLeastExponent);
-    const float t = fraction_from_bits(bits << 1);
-    return larger(read_only(pieces[2 * piece + (word & 1U)]).at(t), 0.0f);
+    const Bits bits =
+        float_bits(clamped(static_cast<Float<Bits>>(word) * stretch, kLeastWord, kGreatestWord));
+    const Bits piece = (bits >> (kMantissaBits - 1)) - 2 * (kExponentBias + kLeastExponent);
+    const Float<Bits> t = fraction_from_bits(bits << 1);
+    // The tables hold nothing but their pieces, so together they are one long row of those.
+    const Bits place = static_cast<Bits>(table) * (2 * kPiecesPerHalf) + 2 * piece + (word & 1U);
+    return larger(look_up(reinterpret_cast<const Cubic*>(tables), place).at(t), 0.0f);
   }
 
   /// The mean of `function` over the samples.
@@ -55,6 +66,8 @@ struct QuantileTable {
   static QuantileTable from_density(std::span<const double> points,
                                     const std::function<double(double)>& density);
 };
+
+static_assert(sizeof(QuantileTable) == sizeof(QuantileTable::pieces));
 
 /// Points from zero to `last` that resolve a peak at zero. They rise from `finest` by `ratio` each, until
 /// they are last/even_intervals apart, and are evenly spaced from there. The callers' numbers are judgements:

@@ -29,7 +29,7 @@ struct EnergyScale {
   /// keeps their mean: an electron leaves less than a unit in a thin voxel of gas, and the nearest count is
   /// zero.
   [[nodiscard]] HOST_DEVICE std::uint32_t units(float energy, float rounding = 0.5f) const {
-    return static_cast<std::uint32_t>(std::fma(energy, units_per_mev, rounding));
+    return static_cast<std::uint32_t>(energy * units_per_mev + rounding);
   }
 };
 
@@ -80,8 +80,9 @@ struct WideSum {
   bool operator==(const WideSum&) const = default;
 };
 
-/// Σx and Σx² over all histories, where x is a history's total in one voxel.
-struct alignas(16) VoxelSums {
+/// Σx and Σx² over all histories, where x is a history's total in one voxel. It never straddles two
+/// cache lines.
+struct alignas(32) VoxelSums {
   WideSum sum, squares;
 
   bool operator==(const VoxelSums&) const = default;

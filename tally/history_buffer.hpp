@@ -1,38 +1,50 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
 
-#include "core/assert.hpp"
 #include "tally/fixed_point.hpp"
 
 namespace voxgray {
 
-/// Collects one history's deposits on the CPU, so that its total in each voxel can be squared when it ends.
-/// Each thread has its own, and several may add to the same sums at once. WarpBuffer does this on the GPU.
+/// Energy in a voxel, in units of an EnergyScale.
+struct Deposit {
+  std::uint32_t voxel, units;
+};
+
+/// Takes the deposits of whole histories to the tally on the CPU. It merges each history's by voxel, so that
+/// their totals can be squared. Each thread has its own, and several may add to the same sums at once.
+/// WarpBuffer does this on the GPU.
+///
+/// The sums are far larger than the caches, and an atomic addition stops the processor until its memory is
+/// there. So the totals wait in a queue. Each `step` adds those whose memory the step before asked for, and
+/// asks for more, which then arrives while the caller does other work.
 class HistoryBuffer {
  public:
   explicit HistoryBuffer(std::span<VoxelSums> sums) : sums_(sums) {}
 
-  void add(std::uint32_t voxel, std::uint32_t units) {
-    VOXGRAY_ASSERT(voxel < sums_.size());
-    __builtin_prefetch(&sums_[voxel], 1);  // for writing, in flush
-    entries_.push_back({voxel, units});
-  }
+  /// Queues all the deposits of one history. Returns false if a total overflowed.
+  [[nodiscard]] bool add_history(std::span<const Deposit> deposits);
 
-  /// Ends the history: merges its deposits by voxel and adds the totals and their squares. Returns false if
-  /// a total overflowed.
-  [[nodiscard]] bool flush();
+  /// To be called between other pieces of work, of some hundreds of nanoseconds each.
+  void step();
+
+  /// Adds all that is queued. Only then are the sums complete.
+  void flush();
 
  private:
-  struct Entry {
-    std::uint32_t voxel, units;
-  };
+  void make_room(std::size_t deposits);
 
   std::span<VoxelSums> sums_;
-  std::vector<Entry> entries_;
-  std::vector<Entry*> table_;  // open addressing: the first entry of each voxel
+  /// Those before `added_` are in the sums, those before `fetched_` have been asked for, and those from
+  /// `end_` on are free.
+  std::vector<Deposit> totals_;
+  std::size_t added_ = 0, fetched_ = 0, end_ = 0;
+  /// A hash table, with open addressing, from a voxel to one past the place of its total. A place before the
+  /// present history's first counts as empty, so no history has to clear the table.
+  std::vector<std::uint32_t> places_;
 };
 
 }  // namespace voxgray

@@ -8,64 +8,17 @@
 #include "core/assert.hpp"
 #include "core/parallel.hpp"
 #include "engine/cpu/cpu_column.hpp"
-#include "engine/transport/advance.hpp"
-#include "tally/history_buffer.hpp"
+#include "engine/cpu/history_pool.hpp"
 
 namespace voxgray {
 namespace {
 
-/// What a thread has to report besides its deposits.
-struct Ledger {
-  WideSum emitted, escaped;
-  std::uint32_t faults = 0;
-};
-
-/// One thread's histories. It is the sink that transport writes to.
-class Worker {
- public:
-  Worker(const TransportView& view, std::span<VoxelSums> sums) : view_(view), buffer_(sums) {}
-
-  void run(std::uint64_t number) {
-    ledger_.escaped += {units(run_history(view_, number, *this)), 0};
-    if (!buffer_.flush()) fail(kTallyOverflow);
-  }
-  void run_from(const Particle& particle, std::uint64_t number) {
-    drawn_ = particle;
-    view_.feed = {&drawn_, nullptr, number, 1};
-    run(number);
-  }
-  [[nodiscard]] const Ledger& ledger() const { return ledger_; }
-
-  void deposit(std::uint32_t voxel, float energy, float rounding) {
-    buffer_.add(voxel, units(energy, rounding));
-  }
-  void emit(float energy) { ledger_.emitted += {units(energy), 0}; }
-  void push(const Particle& particle) { stack_.push_back(particle); }
-  bool pop(Particle& particle) {
-    if (stack_.empty()) return false;
-    particle = stack_.back();
-    stack_.pop_back();
-    return true;
-  }
-  void fail(Fault fault) { ledger_.faults |= fault; }
-
- private:
-  std::uint32_t units(float energy, float rounding = 0.5f) {
-    if (view_.scale.holds(energy)) return view_.scale.units(energy, rounding);
-    fail(kBadDeposit);
-    return 0;
-  }
-
-  TransportView view_;
-  Particle drawn_;
-  HistoryBuffer buffer_;
-  std::vector<Particle> stack_;
-  Ledger ledger_;
-};
-
 class CpuBackend final : public Backend, private Intake {
  public:
-  CpuBackend(const Model& model, int threads) : model_(model), threads_(threads) { load(model); }
+  CpuBackend(const Model& model, int threads, InstructionSet instructions)
+      : model_(model), threads_(threads), instructions_(instructions) {
+    load(model);
+  }
 
   void load(const Model& model) override {
     model_ = model;
@@ -120,36 +73,38 @@ class CpuBackend final : public Backend, private Intake {
   static constexpr std::uint64_t kChunk = 32;
 
   void take_sampled(HistoryRange range) override {
-    transport(range, {}, [](Worker& worker, std::uint64_t number) { worker.run(number); });
+    transport(range, {}, [](CpuHistoryPool& pool, std::uint64_t number) { pool.start(number); });
   }
 
   void take_drawn(HistoryRange range, const Share& share, const Sampler& sampler) override {
-    transport(range, {}, [&](Worker& worker, std::uint64_t number) {
+    transport(range, {}, [&](CpuHistoryPool& pool, std::uint64_t number) {
       if (!share.has(number)) return;
       const auto draw = [&](const auto& view) { return view.sample(number, share.key); };
-      worker.run_from(std::visit(draw, sampler), number);
+      pool.start_from(std::visit(draw, sampler), number);
     });
   }
 
   void take_listed(const ParticleGroups& groups, std::uint64_t first_stream, std::uint32_t uses) override {
     transport({first_stream, groups.count()},
               {groups.particles.data(), groups.starts.data(), first_stream, uses},
-              [](Worker& worker, std::uint64_t number) { worker.run(number); });
+              [](CpuHistoryPool& pool, std::uint64_t number) { pool.start(number); });
   }
 
-  /// Calls run_one(worker, number) for each history. The threads are its own, as their number is an option.
-  template <class RunOne>
-  void transport(HistoryRange range, const FeedView& feed, RunOne run_one) {
+  /// Calls start(pool, number) for each history. The threads are its own, as their number is an option.
+  template <class Start>
+  void transport(HistoryRange range, const FeedView& feed, Start start) {
     view_.feed = feed;
-    std::atomic<std::uint64_t> taken = 0;
+    // Its cache line moves from core to core, so it must share that with nothing that the threads read.
+    struct alignas(128) Counter : std::atomic<std::uint64_t> {};
+    Counter taken{0};
     const auto work = [&] {
-      Worker worker(view_, tally_.voxels);
-      for (std::uint64_t start = 0; (start = taken.fetch_add(kChunk)) < range.count;) {
-        const std::uint64_t end = std::min(start + kChunk, range.count);
-        for (std::uint64_t i = start; i < end && worker.ledger().faults == 0; ++i)
-          run_one(worker, range.first + i);
+      CpuHistoryPool pool(view_, tally_.voxels, instructions_);
+      for (std::uint64_t first = 0; (first = taken.fetch_add(kChunk)) < range.count;) {
+        const std::uint64_t end = std::min(first + kChunk, range.count);
+        for (std::uint64_t i = first; i < end && pool.ledger().faults == 0; ++i) start(pool, range.first + i);
       }
-      return worker.ledger();
+      pool.finish();
+      return pool.ledger();
     };
     std::vector<std::future<Ledger>> workers;
     workers.reserve(threads_);
@@ -165,14 +120,15 @@ class CpuBackend final : public Backend, private Intake {
   Model model_;
   TransportView view_{};
   int threads_;
+  InstructionSet instructions_;
   HistoryRange running_;
   DoseTally tally_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cpu_backend(const Model& model, int threads) {
-  return std::make_unique<CpuBackend>(model, threads);
+std::unique_ptr<Backend> make_cpu_backend(const Model& model, int threads, InstructionSet instructions) {
+  return std::make_unique<CpuBackend>(model, threads, instructions);
 }
 
 }  // namespace voxgray

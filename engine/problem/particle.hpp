@@ -17,8 +17,9 @@ struct Particle {
 };
 
 /// What a particle counts for in the energy balance: its kinetic energy, and what its annihilation releases.
-HOST_DEVICE float carried_energy(ParticleKind kind, float energy) {
-  return annihilates(kind) ? energy + 2 * kElectronMassF : energy;
+template <class Kind>
+HOST_DEVICE Float<Kind> carried_energy(Kind kind, Float<Kind> energy) {
+  return select(annihilates(kind), energy + 2 * kElectronMassF, energy);
 }
 
 }  // namespace voxgray

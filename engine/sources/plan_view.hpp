@@ -156,7 +156,7 @@ struct PlanView {
       const float scale = head.axis_distance / head.leaf_distance;
       const float share = leaves.share(scale * ray.x.after(way), scale * ray.y.after(way));
       const bool photon = bins[source.bins.first].particle == ParticleKind::kPhoton;
-      if (share > 0) ray.weight *= photon ? std::exp(share * head.log_transmission) : 0.0f;
+      if (share > 0) ray.weight *= photon ? natural_exp(share * head.log_transmission) : 0.0f;
     }
     if (source.primary) {
       const float radius =

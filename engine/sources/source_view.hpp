@@ -57,13 +57,6 @@ struct SourceCell {
   std::uint32_t keep, voxel, alias_voxel;
 };
 
-/// The sine by its Taylor series to x¹¹, for angles up to π/2. The GPU's own has an absolute error, which
-/// would swamp a narrow beam.
-HOST_DEVICE float precise_sine(float x) {
-  const float s = x * x;
-  return x * (1 - s * (1 / 6.0f - s * (1 / 120.0f - s * (1 / 5040.0f - s * (1 / 362880.0f - s / 39916800)))));
-}
-
 /// A direction that is uniform in solid angle within a centred rectangle, from two uniform numbers.
 ///
 /// Let β be the half angle of the second side. The strip from the axis out to the angle α along the first

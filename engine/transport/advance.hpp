@@ -14,12 +14,15 @@
 /// - The common path must fit the instruction cache. So rare code is marked `[[unlikely]]`, its loops are not
 ///   unrolled, and what all events need is done once, here.
 ///
+/// The two flights are templates on the type of number, so that the CPU can run several at once with its
+/// vector instructions. core/numbers.hpp tells how to read `select`, `set_if` and `any`.
+///
 /// A test written as `!(x >= limit)` also holds for NaN, and so ends a particle that has gone wrong.
 namespace voxgray {
 
-/// Takes a history through its next event.
+/// Carries out a history's next event, and scores what it leaves.
 template <class Sink>
-HOST_DEVICE void advance(const TransportView& view, History& history, Sink& sink) {
+HOST_DEVICE void run_event(const TransportView& view, History& history, Sink& sink) {
   VOXGRAY_ASSERT(history.next != Event::kHistoryEnd && history.next != Event::kParticleEnd);
   const RandomBlock words = history.stream.next(view.key);
   Score left;
@@ -33,7 +36,19 @@ HOST_DEVICE void advance(const TransportView& view, History& history, Sink& sink
     left = rare_event(view, history, words, sink);
   }
   if (left.energy != 0) score(view, history, left, sink);
+}
+
+/// What must follow on every event.
+template <class Sink>
+HOST_DEVICE void end_particle_if_done(const TransportView& view, History& history, Sink& sink) {
   if ((history.next == Event::kParticleEnd) | history.stream.runaway()) end_particle(view, history, sink);
+}
+
+/// Takes a history through its next event.
+template <class Sink>
+HOST_DEVICE void advance(const TransportView& view, History& history, Sink& sink) {
+  run_event(view, history, sink);
+  end_particle_if_done(view, history, sink);
 }
 
 /// Runs a history from beginning to end, and returns the energy that escaped.

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cmath>
-
 #include "core/direction.hpp"
 #include "engine/transport/scoring.hpp"
 
@@ -27,53 +25,67 @@ inline constexpr float kNoHinge = 1e20f;
 inline constexpr float kWellShortOfFace = 0.8f;
 inline constexpr float kShareOfRange = 0.5f;
 
-/// Deflects the particle for the step that it is in, and draws the next step and its hinge.
+/// If the hinge is `due`, deflects the particle for the step that it is in, and draws the next step and its
+/// hinge.
 ///
 /// Below the cutoff, the rest of the track is the last flight: one straight line over the true range, which
 /// keeps the fluence right. That would carry too much energy forward, so it keeps its direction only with the
 /// probability forward_share × exp(-K), and is isotropic otherwise. K is the part of the present step that
 /// has been flown, and whose deflection is still owed.
-HOST_DEVICE void hinge(const TransportView& view, History& particle, const VoxelType& type,
-                       const SlowingDown& slowing, RandomBlock words) {
-  const bool first = particle.step.is_before_first();
-  float one_minus_cos = 0;
-  if (particle.energy < type.electron_cutoff) {
-    const float owed = first ? 0.0f : view.charged.step_budget(particle.step.number()) - particle.after_hinge;
-    const float keeps_direction = slowing.forward_share() * std::exp(-owed);
-    one_minus_cos = 2 * larger(uniform(words.a) - keeps_direction, 0.0f) / (1.0f - keeps_direction);
-    particle.to_hinge = kNoHinge;
-  } else {
-    if (!first) {
-      one_minus_cos =
-          view.charged.sample_deflection(type.material, particle.kind, particle.step.number(), words.a);
+template <class Real>
+HOST_DEVICE void hinge(const TransportView& view, HistoryOf<Real>& particle, Mask<Real> due,
+                       const VoxelTypeOf<Real>& type, const SlowingDown<Real>& slowing,
+                       const RandomBlockOf<Real>& words) {
+  const Step<Real> step = particle.step;
+  const Mask<Real> first = step.is_before_first();
+  const Mask<Real> below_cutoff = particle.energy < type.electron_cutoff;
+  Real one_minus_cos = 0;
+  if (const Mask<Real> ends = due & below_cutoff; any(ends)) {
+    Real owed = 0;
+    if (any(!first)) set_if(!first, owed, view.charged.step_budget(step.number()) - particle.after_hinge);
+    const Real keeps_direction = slowing.forward_share() * natural_exp(-owed);
+    set_if(ends, one_minus_cos,
+           2 * larger(uniform(words.a) - keeps_direction, 0.0f) / (1.0f - keeps_direction));
+    set_if(ends, particle.to_hinge, kNoHinge);
+  }
+  if (const Mask<Real> goes_on = due & !below_cutoff; any(goes_on)) {
+    if (const Mask<Real> scatters = goes_on & !first; any(scatters)) {
+      set_if(scatters, one_minus_cos,
+             view.charged.sample_deflection(type.material, particle.kind, step.number(), words.a));
     }
     // A source's particles begin with short steps, of a high level. Each step lowers the level with
     // probability ½, so that lengths double about every second step.
-    const int level =
-        first ? particle.step.first_level() : particle.step.level() - static_cast<int>(words.d & 1);
-    particle.step = Step::at(level > type.least_step_level ? level : type.least_step_level, particle.energy);
-    const float budget = view.charged.step_budget(particle.step.number());
-    const float before_hinge = uniform_low(words.b) * budget;
-    particle.to_hinge = particle.after_hinge + before_hinge;
-    particle.after_hinge = budget - before_hinge;
+    const Int<Real> level = step.next_level(static_cast<Int<Real>>(words.d & 1));
+    const Int<Real> least_level = type.least_step_level;
+    const auto next = Step<Real>::at(select(level > least_level, level, least_level), particle.energy);
+    const Real budget = view.charged.step_budget(next.code);
+    const Real before_hinge = uniform_low(words.b) * budget;
+    set_if(goes_on, particle.step.code, next.code);
+    set_if(goes_on, particle.to_hinge, particle.after_hinge + before_hinge);
+    set_if(goes_on, particle.after_hinge, budget - before_hinge);
   }
-  particle.direction = deflected(particle.direction, one_minus_cos, uniform_high(words.b));
+  set_if(due, particle.direction, deflected(particle.direction, one_minus_cos, uniform_high(words.b)));
 }
 
-/// Leaves the kinetic energy in the running deposit, which the caller then scores.
-HOST_DEVICE void come_to_rest(History& particle) {
-  particle.deposit += particle.energy;
-  particle.energy = 0;
-  particle.next = annihilates(particle.kind) ? Event::kAnnihilationAtRest : Event::kParticleEnd;
+/// If the particle `rests`, leaves its kinetic energy in the running deposit, which the caller then scores.
+template <class Real>
+HOST_DEVICE void come_to_rest(HistoryOf<Real>& particle, Mask<Real> rests = true) {
+  set_if(rests, particle.deposit, particle.deposit + particle.energy);
+  set_if(rests, particle.energy, 0);
+  set_if(rests, particle.next,
+         select(annihilates(particle.kind), Event::kAnnihilationAtRest, Event::kParticleEnd));
 }
 
-/// Empties the running deposit. A particle's losses in a voxel are scored together, when it leaves or stops.
-HOST_DEVICE Score take_deposit(History& particle, std::uint32_t voxel, const VoxelType& type,
-                               float rounding) {
-  const float deposit = particle.deposit;
-  particle.deposit = 0;
-  const float mean_energy = particle.energy + 0.5f * deposit;
-  return {voxel, type.medium, particle.weight * deposit, mean_energy, rounding};
+/// Empties the running deposit if that is `due`. A particle's losses in a voxel are scored together, when it
+/// leaves or stops.
+template <class Real>
+HOST_DEVICE ScoreOf<Real> take_deposit(HistoryOf<Real>& particle, Word<Real> voxel,
+                                       const VoxelTypeOf<Real>& type, Real rounding, Mask<Real> due = true) {
+  if (!any(due)) return {};
+  const Real deposit = particle.deposit;
+  set_if(due, particle.deposit, 0);
+  const Real mean_energy = particle.energy + 0.5f * deposit;
+  return {voxel, type.medium, select(due, particle.weight * deposit, 0.0f), mean_energy, rounding};
 }
 
 /// One event of a charged particle: the hinge if one is due, and then a straight segment. That ends at the
@@ -81,57 +93,64 @@ HOST_DEVICE Score take_deposit(History& particle, std::uint32_t voxel, const Vox
 ///
 /// The words: a gives the deflection, b its azimuth and the next hinge, c the hard collision and the
 /// rounding, and d the straggling and the next step's level.
-HOST_DEVICE Score charged_flight(const TransportView& view, History& particle, RandomBlock words) {
-  VOXGRAY_ASSERT(has_charge(particle.kind));
-  VOXGRAY_ASSERT(particle.type_number != kOutside &&
-                 particle.type_number == view.type_number(particle.voxel));
-  const VoxelType type = view.type(particle.type_number);
-  const SlowingDown slowing = view.charged.slowing_down(type.medium, particle.kind, particle.energy);
-  if (particle.to_hinge <= 0) hinge(view, particle, type, slowing, words);
-  const bool last_flight = particle.to_hinge > 0.5f * kNoHinge;
+template <class Real>
+HOST_DEVICE ScoreOf<Real> charged_flight(const TransportView& view, HistoryOf<Real>& particle,
+                                         const RandomBlockOf<Real>& words) {
+  VOXGRAY_ASSERT(all(has_charge(particle.kind) & (particle.type_number != kOutside)));
+  VOXGRAY_ASSERT(all(particle.type_number == view.type_number(particle.voxel)));
+  const VoxelTypeOf<Real> type = view.type(particle.type_number);
+  const SlowingDown<Real> slowing = view.charged.slowing_down(type.medium, particle.kind, particle.energy);
+  if (const Mask<Real> due = particle.to_hinge <= 0; any(due))
+    hinge(view, particle, due, type, slowing, words);
+  const Mask<Real> last_flight = particle.to_hinge > 0.5f * kNoHinge;
 
   // The length of the segment. Hard collisions have no memory, so each segment draws its own.
-  const Vec3 velocity = particle.direction * view.grid.inverse_spacing;
-  const Face face = next_face(particle.offset, velocity);
-  const float to_face = face.distance * type.mass_per_mm;
-  const float to_rest = slowing.range();
-  const float to_hinge = last_flight ? to_rest : slowing.path_for_scattering(particle.to_hinge);
-  const float longest = to_rest < kWellShortOfFace * to_face ? to_rest : kShareOfRange * to_rest;
-  float path = smaller(to_face, smaller(to_hinge, longest));
-  const float collision_rate = slowing.mean_collision_rate(path);
-  const float free_paths = exponential(words.c);
-  const bool collides = free_paths < collision_rate * path;
-  if (collides) path = smaller(free_paths / collision_rate, path);
+  const Vector3<Real> velocity = view.grid.velocity(particle.direction);
+  const Face<Real> face = next_face(particle.offset, velocity);
+  // A GPU hides the wait for the next voxel behind other warps. A pack has to ask for it early.
+  if constexpr (Pack<Real>)
+    prefetch(view.voxels, view.grid.behind(face.axis, velocity, particle.voxel).voxel);
+  const Real to_face = face.distance * type.mass_per_mm;
+  const Real to_rest = slowing.range();
+  const Real to_hinge = select(last_flight, to_rest, slowing.path_for_scattering(particle.to_hinge));
+  const Real longest = select(to_rest < kWellShortOfFace * to_face, to_rest, kShareOfRange * to_rest);
+  Real path = smaller(to_face, smaller(to_hinge, longest));
+  const Real collision_rate = slowing.mean_collision_rate(path);
+  const Real free_paths = exponential(words.c);
+  const Mask<Real> collides = free_paths < collision_rate * path;
+  if (any(collides)) set_if(collides, path, smaller(free_paths / collision_rate, path));
 
   // The loss along it, and the move.
-  const float variance = last_flight ? 0.0f : slowing.rates().straggling * path;
-  const float jump = straggling_jump(particle.energy, type.electron_cutoff);
-  const float fluctuating = slowing.mean_loss(path) + sample_straggling(variance, jump, uniform(words.d));
-  const float loss = path >= to_rest ? particle.energy : clamped(fluctuating, 0.0f, particle.energy);
-  const float rounding = uniform_spare(words.c);
+  const Real variance = select(last_flight, 0.0f, slowing.rates().straggling * path);
+  const Real jump = straggling_jump(particle.energy, type.electron_cutoff);
+  const Real fluctuating = slowing.mean_loss(path) + sample_straggling(variance, jump, uniform(words.d));
+  const Real loss = select(path >= to_rest, particle.energy, clamped(fluctuating, 0.0f, particle.energy));
+  const Real rounding = uniform_spare(words.c);
   particle.energy = energy_after(particle.energy, loss, rounding);
   particle.deposit += loss;
-  particle.to_hinge = path >= to_hinge ? 0.0f : particle.to_hinge - slowing.scattering_along(path);
+  particle.to_hinge = select(path >= to_hinge, 0.0f, particle.to_hinge - slowing.scattering_along(path));
   particle.offset = particle.offset + (path / type.mass_per_mm) * velocity;
 
   // What ends it. Range rejection is not tried below the voxel's cutoff, where the last flight is as cheap.
-  bool rests = !(particle.energy >= kMinEnergyF);
-  if ((particle.energy < view.rejection_energy) & (particle.energy >= type.electron_cutoff)) [[unlikely]] {
-    rests |= is_electron(particle.kind) & view.stays(type, particle.offset, particle.energy);
+  Mask<Real> rests = !(particle.energy >= kMinEnergyF);
+  const Mask<Real> may_stay =
+      (particle.energy < view.rejection_energy) & (particle.energy >= type.electron_cutoff);
+  if (any(may_stay)) [[unlikely]] {
+    rests |= may_stay & is_electron(particle.kind) & view.stays(type, particle.offset, particle.energy);
   }
-  const bool crosses = !rests & !collides & (path >= to_face);
-  const std::uint32_t voxel = particle.voxel;
-  if (crosses) {
-    view.grid.cross(face.axis, velocity, particle.voxel, particle.offset);
+  const Mask<Real> crosses = (!rests) & (!collides) & (path >= to_face);
+  const Word<Real> voxel = particle.voxel;
+  if (any(crosses)) {
+    view.grid.cross(crosses, face.axis, velocity, particle.voxel, particle.offset);
     particle.type_number = view.type_number(particle.voxel);
   }
   // No electrons come out of a voxel that scores kerma. In equilibrium as many would come out as go in, so
   // those that go in are stopped at its face.
   if (scores_kerma(view.estimator)) rests |= particle.type_number >= view.first_kerma_type;
-  if (collides) particle.next = Event::kHardCollision;
-  if (rests) come_to_rest(particle);
-  if (particle.type_number == kOutside) escape(particle);
-  return (crosses | rests) ? take_deposit(particle, voxel, type, rounding) : Score{};
+  set_if(collides, particle.next, Event::kHardCollision);
+  if (any(rests)) come_to_rest(particle, rests);
+  escape(particle, particle.type_number == kOutside);
+  return take_deposit(particle, voxel, type, rounding, crosses | rests);
 }
 
 }  // namespace voxgray

@@ -20,6 +20,8 @@
 ///   void emit(float weighted_energy);                                          // for the energy balance
 ///   void push(const Particle&);  bool pop(Particle&);                          // the stack
 ///   void fail(Fault);
+///
+/// Flights reach it only through push_if and score_if, of which the CPU has forms for packs of lanes.
 namespace voxgray {
 
 /// What a history does next. The GPU's scheduler relies on the order; see work_for.
@@ -39,63 +41,66 @@ enum class Event : std::uint32_t {
 
 /// The multiple-scattering step that a charged particle is in (see ChargedView for steps and their levels).
 /// A particle that has yet to take one has only the level that it will begin with.
+template <class Real>
 struct Step {
-  int code;  // the step's number in the tables, or the bitwise complement of that level, which is negative
+  Int<Real>
+      code;  // the step's number in the tables, or the bitwise complement of that level, which is negative
 
   HOST_DEVICE static Step before_first(int level) { return {~level}; }
-  HOST_DEVICE static Step at(int level, float energy) { return {ChargedView::step_at(level, energy)}; }
+  HOST_DEVICE static Step at(Int<Real> level, Real energy) { return {ChargedView::step_at(level, energy)}; }
 
-  [[nodiscard]] HOST_DEVICE bool is_before_first() const { return code < 0; }
-  [[nodiscard]] HOST_DEVICE int first_level() const {
-    VOXGRAY_ASSERT(is_before_first());
-    return ~code;
+  [[nodiscard]] HOST_DEVICE Mask<Real> is_before_first() const { return code < 0; }
+  /// Before the first step it is zero, which a lane may look up although it has no use for the answer.
+  [[nodiscard]] HOST_DEVICE Int<Real> number() const { return select(is_before_first(), 0, code); }
+  /// The level of the next step, given by how much that of the present one is to be lowered.
+  [[nodiscard]] HOST_DEVICE Int<Real> next_level(Int<Real> lowering) const {
+    return select(is_before_first(), ~code, ChargedView::level_of(code) - lowering);
   }
-  [[nodiscard]] HOST_DEVICE int number() const {
-    VOXGRAY_ASSERT(!is_before_first());
-    return code;
-  }
-  [[nodiscard]] HOST_DEVICE int level() const { return ChargedView::level_of(number()); }
 };
 
 /// The state of a history between two events. On the GPU it lives in registers, and none is spare. So each
 /// union holds one field of a photon and one of a charged particle, and `kind` says which is in use.
-struct History {
-  HistoryStream stream;
-  float escaped = 0;  // weighted energy that has left the grid, or has missed it
-  Event next = Event::kHistoryEnd;
+///
+/// Every field is made of 32-bit words, so that the CPU can load several histories into a pack of lanes.
+template <class Real>
+struct HistoryOf {
+  StreamOf<Real> stream;
+  Real escaped = 0;  // weighted energy that has left the grid, or has missed it
+  Like<Real, Event> next = Event::kHistoryEnd;
 
   // The particle being followed.
-  ParticleKind kind = ParticleKind::kPhoton;
+  Like<Real, ParticleKind> kind = ParticleKind::kPhoton;
   union {
-    Vec3 position;  // a photon's place, in voxels from the grid's corner
-    Vec3 offset;    // a charged particle's, in voxels from its own voxel's corner
+    Vector3<Real> position;  // a photon's place, in voxels from the grid's corner
+    Vector3<Real> offset;    // a charged particle's, in voxels from its own voxel's corner
   };
-  Vec3 direction;
-  float energy = 0;
-  float weight = 0;
+  Vector3<Real> direction;
+  Real energy = 0;
+  Real weight = 0;
   union {
-    float to_splitting_site = 0;  // a photon's, in mean free paths of the majorant; zero until one is drawn
-    float to_hinge;               // a charged particle's, in transport mean free paths
+    Real to_splitting_site = 0;  // a photon's, in mean free paths of the majorant; zero until one is drawn
+    Real to_hinge;               // a charged particle's, in transport mean free paths
   };
   union {
-    int scatterings = 0;  // of a photon so far; a secondary begins at one
-    Step step;            // that a charged particle's next hinge belongs to
+    Int<Real> scatterings = 0;  // of a photon so far; a secondary begins at one
+    Step<Real> step;            // that a charged particle's next hinge belongs to
   };
 
   // Of a charged particle only.
-  std::uint32_t voxel = 0;
-  std::uint32_t type_number = 0;  // the voxel's
-  float deposit = 0;              // left in the voxel, and neither weighted nor scored yet
-  float after_hinge = 0;          // transport mean free paths from the next hinge to the end of its step
+  Word<Real> voxel = 0;
+  Word<Real> type_number = 0;  // the voxel's
+  Real deposit = 0;            // left in the voxel, and neither weighted nor scored yet
+  Real after_hinge = 0;        // transport mean free paths from the next hinge to the end of its step
 
   /// Written out, because some compilers make none for a union of vectors.
-  HOST_DEVICE History() : position{} {}
+  HOST_DEVICE HistoryOf() : position{} {}
 
   HOST_DEVICE void begin(std::uint64_t number) {
     stream = {number};
     next = Event::kEmission;
   }
 };
+using History = HistoryOf<float>;
 
 /// Whether a position, or an offset, is finite and a direction has unit length.
 HOST_DEVICE bool is_sound(Vec3 position, Vec3 direction) {
@@ -122,7 +127,7 @@ HOST_DEVICE void follow(const TransportView& view, History& history, const Parti
   history.type_number = view.type_number(history.voxel);
   history.deposit = 0;
   history.to_hinge = 0;
-  history.step = Step::before_first(particle.from_source ? view.first_step_level : 0);
+  history.step = Step<float>::before_first(particle.from_source ? view.first_step_level : 0);
   history.after_hinge = 0;
 }
 
@@ -192,10 +197,28 @@ HOST_DEVICE void end_particle(const TransportView& view, History& history, Sink&
   }
 }
 
-/// Ends a particle that has left the grid. Around it is vacuum, so nothing comes back.
-HOST_DEVICE void escape(History& history) {
-  history.escaped += history.weight * carried_energy(history.kind, history.energy);
-  history.next = Event::kParticleEnd;
+/// An electron that a photon's flight sets in motion.
+template <class Real>
+struct ElectronOf {
+  Vector3<Real> position, direction;
+  Real energy, weight;
+};
+
+template <class Sink>
+HOST_DEVICE void push_if(bool condition, const ElectronOf<float>& electron, Sink& sink) {
+  if (condition) {
+    sink.push(
+        {electron.position, electron.direction, electron.energy, electron.weight, ParticleKind::kElectron});
+  }
+}
+
+/// Ends a particle if it `has_left` the grid. Around that is vacuum, so nothing comes back.
+template <class Real>
+HOST_DEVICE void escape(HistoryOf<Real>& history, Mask<Real> has_left = true) {
+  if (!any(has_left)) return;
+  const Real energy = history.weight * carried_energy(history.kind, history.energy);
+  set_if(has_left, history.escaped, history.escaped + energy);
+  set_if(has_left, history.next, Event::kParticleEnd);
 }
 
 }  // namespace voxgray

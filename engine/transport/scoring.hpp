@@ -8,13 +8,15 @@
 namespace voxgray {
 
 /// What an event leaves in a voxel.
-struct Score {
-  std::uint32_t voxel = 0;
-  std::uint32_t medium = 0;
-  float energy = 0;           // weighted
-  float electron_energy = 0;  // typical of those that left it; decides the ratio for dose to water
-  float rounding = 0;         // uniform in [0, 1), for EnergyScale::units
+template <class Real>
+struct ScoreOf {
+  Word<Real> voxel = 0;
+  Int<Real> medium = 0;
+  Real energy = 0;           // weighted
+  Real electron_energy = 0;  // typical of those that left it; decides the ratio for dose to water
+  Real rounding = 0;         // uniform in [0, 1), for EnergyScale::units
 };
+using Score = ScoreOf<float>;
 
 /// For dose to water, a deposit ε is scored as ε × L_water(E) / L_medium(E), with the restricted collision
 /// stopping powers at the electron's energy E. That is Bragg and Gray's small cavity of water: it holds while
@@ -42,6 +44,12 @@ HOST_DEVICE void score(const TransportView& view, const History& history, Score 
     }
   }
   sink.deposit(left.voxel, left.energy, left.rounding);
+}
+
+template <class Sink>
+HOST_DEVICE void score_if(bool condition, const TransportView& view, const History& history, Score left,
+                          Sink& sink) {
+  if (condition) score(view, history, left, sink);
 }
 
 }  // namespace voxgray

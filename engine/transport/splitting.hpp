@@ -12,20 +12,25 @@ namespace voxgray {
 /// A photon of weight w and energy E is split by n = min(4wE/MeV, max_splitting), and not at all below n = 2.
 /// Photons that carry little energy add little variance. Both numbers are a judgement of cost against gain,
 /// and no dose depends on them but for its noise.
-HOST_DEVICE float splitting_factor(const TransportView& view, const History& photon) {
+template <class Real>
+HOST_DEVICE Real splitting_factor(const TransportView& view, const HistoryOf<Real>& photon) {
   constexpr float kSplitsPerMev = 4;
   constexpr float kLeastSplit = 2;
-  const float split = smaller(photon.weight * photon.energy * kSplitsPerMev, view.max_splitting);
-  return split < kLeastSplit ? 1.0f : split;
+  const Real split = smaller(photon.weight * photon.energy * kSplitsPerMev, view.max_splitting);
+  return select(split < kLeastSplit, 1.0f, split);
 }
 
 /// Whether a splitting site comes before the end of the photon's own flight, in which case the optical depth
 /// becomes that site's. After each collision the sites begin anew, at a uniform offset.
-HOST_DEVICE bool reaches_splitting_site(History& photon, float split, float offset, float& optical_depth) {
-  const float to_site = photon.to_splitting_site > 0 ? photon.to_splitting_site : offset / split;
-  const bool reaches = to_site <= optical_depth;
-  photon.to_splitting_site = reaches ? 1.0f / split : to_site - optical_depth;
-  optical_depth = smaller(to_site, optical_depth);
+template <class Real>
+HOST_DEVICE Mask<Real> reaches_splitting_site(HistoryOf<Real>& photon, Real split, Real offset,
+                                              Real& optical_depth) {
+  const Mask<Real> is_split = split > 1;
+  if (!any(is_split)) return false;
+  const Real to_site = select(photon.to_splitting_site > 0, photon.to_splitting_site, offset / split);
+  const Mask<Real> reaches = is_split & (to_site <= optical_depth);
+  set_if(is_split, photon.to_splitting_site, select(reaches, 1.0f / split, to_site - optical_depth));
+  set_if(is_split, optical_depth, smaller(to_site, optical_depth));
   return reaches;
 }
 

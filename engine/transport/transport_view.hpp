@@ -24,6 +24,26 @@ struct alignas(16) VoxelType {
   std::uint8_t least_step_level : 1;  // one in and beside gas, where steps are halved
 };
 
+/// The types of a pack's voxels, with each field in a word of its own.
+template <class Real>
+struct PackedVoxelTypes {
+  Real mass_per_mm, electron_cutoff, range_coefficient;
+  Int<Real> medium, material, has_shells, least_step_level;
+
+  static PackedVoxelTypes read(const VoxelType* types, Word<Real> number) {
+    struct Row {
+      Real mass_per_mm, electron_cutoff, range_coefficient;
+      Int<Real> narrow;  // the other fields, from the lowest bit up
+    };
+    const auto [mass, cutoff, range, narrow] = look_up_as<Row>(types, number);
+    return {
+        mass, cutoff, range, narrow & 0xffff, (narrow >> 16) & 0xff, (narrow >> 24) & 1, (narrow >> 25) & 1};
+  }
+};
+
+template <class Real>
+using VoxelTypeOf = std::conditional_t<Pack<Real>, PackedVoxelTypes<Real>, VoxelType>;
+
 /// The type of the border around the grid.
 inline constexpr std::uint32_t kOutside = 0;
 
@@ -36,24 +56,29 @@ struct BlockView {
 
   const std::uint16_t* types;
   std::uint32_t stride_y, stride_z;
+  bool has_uniform = true;  // false if so few blocks are uniform that `types` is not worth reading
 
-  [[nodiscard]] HOST_DEVICE std::uint32_t index(Vector3<std::uint32_t> cell) const {
+  template <Words Number = std::uint32_t>
+  [[nodiscard]] HOST_DEVICE Number index(Vector3<Number> cell) const {
     return cell.x / kSide + cell.y / kSide * stride_y + cell.z / kSide * stride_z;
   }
   /// A voxel's place among those of its block.
-  HOST_DEVICE static std::uint32_t index_within(Vector3<std::uint32_t> cell) {
+  template <Words Number = std::uint32_t>
+  HOST_DEVICE static Number index_within(Vector3<Number> cell) {
     return cell.x % kSide + kSide * (cell.y % kSide + kSide * (cell.z % kSide));
   }
 };
 
 /// A box of voxels with a majorant of its own, in two 16-byte reads.
-struct Region {
-  struct alignas(16) Corner {
-    Vec3 place;                // in voxels
-    std::uint32_t first_node;  // of the region's majorant; only the low corner has it
+template <class Real>
+struct RegionOf {
+  struct alignas(kRowAlignment<Real, 4>) Corner {
+    Vector3<Real> place;    // in voxels
+    Word<Real> first_node;  // of the region's majorant; only the low corner has it
   };
   Corner low, high;
 };
+using Region = RegionOf<float>;
 
 /// The majorants of Woodcock tracking: upper bounds on the attenuation coefficient, per mm. MajorantTable
 /// explains them.
@@ -67,18 +92,21 @@ struct MajorantView {
   const std::uint32_t* block_regions;
   const std::uint16_t* voxel_regions;
 
-  [[nodiscard]] HOST_DEVICE float at(std::uint32_t first_node, GridPoint point) const {
-    const float* pair = nodes + (first_node + point.node);
-    return mix(read_only(pair[0]), read_only(pair[1]), point.fraction);
+  template <class Real>
+  [[nodiscard]] HOST_DEVICE Real at(Word<Real> first_node, GridPointOf<Real> point) const {
+    return interpolate(nodes, first_node + static_cast<Word<Real>>(point.node), point.fraction);
   }
 
   /// For a position inside a phantom that has regions.
-  [[nodiscard]] HOST_DEVICE Region region_at(const BlockView& blocks, Vec3 position) const {
-    const auto cell = vector_cast<std::uint32_t>(position);
-    std::uint32_t number = read_only(block_regions[blocks.index(cell)]);
-    if (number >= kMostRegions)
-      number = read_only(voxel_regions[number - kMostRegions + BlockView::index_within(cell)]);
-    return {read_only(regions[number].low), read_only(regions[number].high)};
+  template <class Real>
+  [[nodiscard]] HOST_DEVICE RegionOf<Real> region_at(const BlockView& blocks, Vector3<Real> position) const {
+    const auto cell = vector_cast<Word<Real>>(position);
+    Word<Real> number = look_up(block_regions, blocks.index(cell));
+    if (const Mask<Real> several = number >= kMostRegions; any(several)) {
+      const Word<Real> place = select(several, number - kMostRegions + BlockView::index_within(cell), 0U);
+      set_if(several, number, look_up(voxel_regions, place));
+    }
+    return look_up(regions, number);
   }
 };
 
@@ -136,15 +164,25 @@ struct TransportView {
     return grid.voxel_count + channels.count * ChannelView::kStripes;
   }
 
-  [[nodiscard]] HOST_DEVICE std::uint32_t type_number(std::uint32_t voxel) const {
-    return read_only(voxels[voxel]);
+  template <Words Number>
+  [[nodiscard]] HOST_DEVICE Number type_number(Number voxel) const {
+    return look_up(voxels, voxel);
   }
   /// For a position inside, and its voxel.
-  [[nodiscard]] HOST_DEVICE std::uint32_t type_number(Vec3 position, std::uint32_t voxel) const {
-    const std::uint32_t common = read_only(blocks.types[blocks.index(vector_cast<std::uint32_t>(position))]);
-    return common != BlockView::kMixed ? common : type_number(voxel);
+  template <class Real>
+  [[nodiscard]] HOST_DEVICE Word<Real> type_number(Vector3<Real> position, Word<Real> voxel) const {
+    Word<Real> number = BlockView::kMixed;
+    if (blocks.has_uniform) number = look_up(blocks.types, blocks.index(vector_cast<Word<Real>>(position)));
+    if (const Mask<Real> mixed = number == BlockView::kMixed; any(mixed)) {
+      set_if(mixed, number, type_number(select(mixed, voxel, 0U)));
+    }
+    return number;
   }
   [[nodiscard]] HOST_DEVICE VoxelType type(std::uint32_t number) const { return read_only(types[number]); }
+  template <Pack Number>
+  [[nodiscard]] VoxelTypeOf<Float<Number>> type(Number number) const {
+    return PackedVoxelTypes<Float<Number>>::read(types, number);
+  }
 
   /// The majorant at a position inside.
   [[nodiscard]] HOST_DEVICE float majorant_at(Vec3 position, GridPoint point) const {
@@ -154,8 +192,10 @@ struct TransportView {
 
   /// Range rejection: whether an electron ends in the voxel where it is, so that following it would change
   /// nothing but for its bremsstrahlung, which is neglected.
-  [[nodiscard]] HOST_DEVICE bool stays(const VoxelType& where, Vec3 offset, float energy) const {
-    const float range = where.range_coefficient * energy * std::sqrt(energy);
+  template <class Real>
+  [[nodiscard]] HOST_DEVICE Mask<Real> stays(const VoxelTypeOf<Real>& where, Vector3<Real> offset,
+                                             Real energy) const {
+    const Real range = where.range_coefficient * energy * square_root(energy);
     return (energy < kMinEnergyF) | ((energy < rejection_energy) & (range < grid.safety(offset)));
   }
 };

@@ -63,5 +63,5 @@ def rate(run: Callable[[int], None], histories: int) -> float:
 if __name__ == "__main__":
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     os.environ["OMP_NUM_THREADS"] = "1"
-    for code, histories in ((run_voxgray, 4_000_000), (run_pyradmc, 4_000_000), (run_ompmc, 300_000)):
+    for code, histories in ((run_voxgray, 16_000_000), (run_pyradmc, 4_000_000), (run_ompmc, 300_000)):
         print(code.__name__.removeprefix("run_"), f"{rate(code, histories):.3g} histories/s", flush=True)

@@ -75,6 +75,16 @@ inline DoseTally tally_of(Backend& backend, std::initializer_list<HistoryRange> 
   return tally;
 }
 
+/// Expects packs of lanes to score exactly what plain code does.
+inline void expect_same_bits_with_every_instruction_set(const Model& model, std::uint64_t histories) {
+  const DoseTally plain = tally_of(*make_cpu_backend(model, 1, InstructionSet::kPlain), {{0, histories}});
+  EXPECT_GT(plain.emitted.value(), 0);
+  for (const InstructionSet set : usable_instruction_sets()) {
+    if (set == InstructionSet::kPlain) continue;
+    EXPECT_TRUE(plain == tally_of(*make_cpu_backend(model, 2, set), {{0, histories}})) << name_of(set);
+  }
+}
+
 /// Runs on each back end, and is skipped for a GPU that is not there.
 class OnBackend : public GpuTest, public testing::WithParamInterface<BackendChoice> {
  protected:

@@ -1,6 +1,6 @@
 // What must hold for any problem, over seeded random ones. For a long sweep, give the first seed and the
 // count:
-//   VOXGRAY_SWEEP="1000 500" engine_tests --gtest_filter='Sweep.*'
+//   VOXGRAY_SWEEP="1000 500" engine_tests --gtest_filter='*Sweep.*'
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
@@ -118,7 +118,7 @@ std::uint64_t histories_for(double events, const Model& model) {
 /// The least and the greatest ratio of stopping powers that an electron can have in a voxel.
 std::pair<double, double> ratio_range(const Model& model, std::uint32_t voxel, double max_energy) {
   const TransportView view = model.view();
-  const std::uint32_t medium = view.type(view.type_number(voxel)).medium;
+  const int medium = view.type(view.type_number(voxel)).medium;
   std::vector<double> ratios{view.charged.water_ratio(medium, static_cast<float>(max_energy))};
   for (int node = 0; ChargedGrid::energy(node) < max_energy; ++node)
     ratios.push_back(view.charged.water_ratio(medium, static_cast<float>(ChargedGrid::energy(node))));
@@ -189,11 +189,17 @@ class Sweep : public OnBackend {
   int reduced_voxels = 0, water_voxels = 0;  // that were compared
 };
 
-TEST_P(Sweep, EnergyReductionAndDoseToWaterHoldInRandomProblems) {
+/// The first, and how many.
+std::pair<std::uint64_t, std::uint64_t> wanted_seeds() {
   std::uint64_t first = 1;
   std::uint64_t count = 40;
   // NOLINTNEXTLINE(concurrency-mt-unsafe)
   if (const char* wanted = std::getenv("VOXGRAY_SWEEP")) std::istringstream(wanted) >> first >> count;
+  return {first, count};
+}
+
+TEST_P(Sweep, EnergyReductionAndDoseToWaterHoldInRandomProblems) {
+  const auto [first, count] = wanted_seeds();
   for (std::uint64_t seed = first; seed < first + count; ++seed)
     EXPECT_NO_THROW(try_out(seed)) << RandomProblem(seed).text();
   std::printf("Voxels compared: %d with and without variance reduction, %d to water and to medium\n",
@@ -203,6 +209,18 @@ TEST_P(Sweep, EnergyReductionAndDoseToWaterHoldInRandomProblems) {
 }
 
 VOXGRAY_ON_BOTH_BACKENDS(Sweep);
+
+TEST(CpuSweep, EveryInstructionSetGivesTheSameBitsInRandomProblems) {
+  const auto [first, count] = wanted_seeds();
+  for (std::uint64_t seed = first; seed < first + count; ++seed) {
+    const RandomProblem drawn(seed);
+    SCOPED_TRACE(drawn.text());
+    Problem problem = drawn.problem();
+    problem.histories = Problem::kMaxHistories;
+    const Model model(problem, resolve_settings(problem, VarianceReduction::kAuto));
+    expect_same_bits_with_every_instruction_set(model, histories_for(1e5, model));
+  }
+}
 
 }  // namespace
 }  // namespace voxgray

@@ -111,7 +111,7 @@ def test_check_gives_the_programs_record(program):
         "sources": [BEAM],
     }
     assert vg.check(unfinished)["histories"] is None
-    assert vg.devices()["cpu"].endswith(("thread", "threads"))
+    assert " CPU thread" in vg.devices()["cpu"]
 
 
 def test_it_stops_on_its_uncertainty():

@@ -36,18 +36,22 @@ TEST(Packing, KeepsSumsOfAnyLengthAndRunsOfEmptyEntries) {
 }
 
 TEST(HistoryBuffer, EqualsAMapForEachHistory) {
-  for (const MadeUpHistories histories : {MadeUpHistories{1000, 5, 30}, {5000, 2000, 3000}, {1, 1, 20}}) {
+  for (const MadeUpHistories histories :
+       {MadeUpHistories{1000, 5, 30}, {5000, 2000, 3000}, {90, 9000, 12000}, {1, 1, 20}}) {
     MapTally expected(histories);
     std::vector<VoxelSums> sums(histories.voxels);
     HistoryBuffer buffer(sums);
     for (std::uint64_t history = 0; history < 300; ++history) {
       expected.add(history);
+      std::vector<Deposit> deposits;
       for (std::uint32_t i = 0; i < histories.length(history); ++i) {
         const auto [voxel, units] = histories.hop(history, i);
-        buffer.add(voxel, units);
+        deposits.push_back({voxel, units});
       }
-      ASSERT_TRUE(buffer.flush());
+      ASSERT_TRUE(buffer.add_history(deposits));
+      if (history % 3 == 0) buffer.step();
     }
+    buffer.flush();
     EXPECT_TRUE(sums == expected.sums());
   }
 }
@@ -55,18 +59,19 @@ TEST(HistoryBuffer, EqualsAMapForEachHistory) {
 TEST(HistoryBuffer, ReportsATotalThatOverflows) {
   std::vector<VoxelSums> sums(1);
   HistoryBuffer buffer(sums);
-  buffer.add(0, 3'000'000'000);
-  buffer.add(0, 3'000'000'000);
-  EXPECT_FALSE(buffer.flush());
+  const Deposit large{0, 3'000'000'000};
+  EXPECT_TRUE(buffer.add_history(std::vector{large}));
+  EXPECT_TRUE(buffer.add_history(std::vector{large}));
+  EXPECT_FALSE(buffer.add_history(std::vector{large, large}));
 }
 
 TEST(HistoryBuffer, CarriesPastSixtyFourBits) {
   std::vector<VoxelSums> sums(1);
   HistoryBuffer buffer(sums);
   for (int history = 0; history < 1024; ++history) {
-    buffer.add(0, 1U << 31);
-    ASSERT_TRUE(buffer.flush());
+    ASSERT_TRUE(buffer.add_history(std::vector{Deposit{0, 1U << 31}}));
   }
+  buffer.flush();
   EXPECT_EQ(sums[0].sum.value(), 0x1p41);
   EXPECT_EQ(sums[0].squares.value(), 0x1p72);
 }
