@@ -27,7 +27,7 @@ class WayOut {
   HOST_DEVICE WayOut(const RegionOf<Real>& region, Vector3<Real> position, Vector3<Real> velocity)
       : low_(region.low.place), high_(region.high.place) {
     const auto to_plane = [](Real p, Real v, Real low, Real high) {
-      return select(v >= 0, high - p, p - low) / larger(magnitude(v), kLeastVelocity);
+      return magnitude(select(v >= 0, high, low) - p) / larger(magnitude(v), kLeastVelocity);
     };
     to_planes_ = {to_plane(position.x, velocity.x, low_.x, high_.x),
                   to_plane(position.y, velocity.y, low_.y, high_.y),
@@ -179,8 +179,10 @@ HOST_DEVICE ScoreOf<Real> photon_flight(const TransportView& view, HistoryOf<Rea
                                 ? fly_to_site<Mode, true>(view, photon, point, split, words, sink)
                                 : fly_to_site<Mode, false>(view, photon, point, split, words, sink);
     const Mask<Real> inside = view.grid.contains(photon.position);
-    escape(photon, !inside);
-    if (!any(inside)) break;
+    if (!all(inside)) {
+      escape(photon, !inside);
+      if (!any(inside)) break;
+    }
     const Vector3<Real> position = select(inside, photon.position, Vector3<Real>{});
     at.voxel = view.grid.voxel_at(position);
     const Word<Real> type_number = view.type_number(position, at.voxel);

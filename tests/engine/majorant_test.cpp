@@ -55,7 +55,7 @@ TEST(Majorant, BoundsEveryVoxelAlsoAtAbsorptionEdges) {
   const TransportView view = model.view();
   ASSERT_TRUE(view.majorants.has_regions);
   std::mt19937 random(3);
-  const auto u = [&] { return uniform(random()); };
+  const auto u = [&] { return uniform(static_cast<std::uint32_t>(random())); };
   for (int trial = 0; trial < 500'000; ++trial) {
     const GridPoint point = PhotonGrid::locate(0.001f * std::pow(20'000.0f, u()));
     const Vec3 place = Vec3{u(), u(), u()} * view.grid.extent;
