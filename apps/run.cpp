@@ -109,6 +109,7 @@ int run_main(CommandLine& line) {
 
   Ranks alone;
   request.ranks = no_mpi ? &alone : &join_ranks();
+  request.last_use_of_gpus = request.ranks->in_run().count == 1;  // an MPI library may have uses of its own
   const commands::RunEnding ending = run_on_terminal(input, request, quiet);
   if (request.ranks->leads()) report_ending(ending, folder);
   leave_ranks();

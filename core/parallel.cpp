@@ -30,6 +30,7 @@ class InLoop {
 
 void for_each_in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
   check_for_interruption();
+  if (count == 0) return;
   if (count == 1) return work(0);
   const auto loop = [&] {
     // Each call is a task of its own, as calls are few, and often of very unequal length.
@@ -38,7 +39,9 @@ void for_each_in_parallel(std::size_t count, const std::function<void(std::size_
       const InLoop marked;
       work(i);
     };
-    tbb::parallel_for(std::size_t{0}, count, call, tbb::simple_partitioner());
+    // By default, an exception in an outer loop would make this one return early, as if it were done.
+    tbb::task_group_context on_its_own(tbb::task_group_context::isolated);
+    tbb::parallel_for(std::size_t{0}, count, call, tbb::simple_partitioner(), on_its_own);
   };
   // A new arena is needed only to hold threads back, and they take a while to move into one.
   if (is_in_loop || thread_limit() >= tbb::this_task_arena::max_concurrency()) {

@@ -56,11 +56,15 @@ MemoryEstimate estimate_memory(const Grid& grid, std::span<const Structure> stru
   return {tables + tally + 2 * volumes, tables + tally + launch_tally};
 }
 
-void require_memory(std::size_t bytes, std::string_view what, int processes, std::string_view remedy) {
+std::size_t available_memory(int processes) {
   rlimit address_space{RLIM_INFINITY, RLIM_INFINITY};
   ::getrlimit(RLIMIT_AS, &address_space);
-  const std::size_t available =
-      std::min({free_on_machine() / processes, control_group_limit(), std::size_t{address_space.rlim_cur}});
+  return std::min(
+      {free_on_machine() / processes, control_group_limit(), std::size_t{address_space.rlim_cur}});
+}
+
+void require_memory(std::size_t bytes, std::string_view what, int processes, std::string_view remedy) {
+  const std::size_t available = available_memory(processes);
   if (bytes <= available) return;
   throw InputError(fmt::format("{} needs about {} MiB of memory, and {} MiB are available{}; {}", what,
                                (bytes >> 20) + 1, available >> 20, processes > 1 ? " to each rank" : "",

@@ -17,8 +17,11 @@ struct MemoryEstimate {
 };
 MemoryEstimate estimate_memory(const Grid& grid, std::span<const Structure> structures, bool on_gpu);
 
-/// Throws InputError, beginning with `what`, if each of so many processes cannot have that many bytes: by
-/// the machine's free memory and swap, the control group, or the limit on the address space.
+/// The bytes that each of so many processes can have: by the machine's free memory and swap, the control
+/// group, and the limit on the address space.
+std::size_t available_memory(int processes = 1);
+
+/// Throws InputError, beginning with `what`, if each of so many processes cannot have that many bytes.
 void require_memory(std::size_t bytes, std::string_view what, int processes = 1,
                     std::string_view remedy = "use fewer voxels");
 

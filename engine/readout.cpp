@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/large_arrays.hpp"
 #include "core/parallel.hpp"
 #include "engine/fingerprint.hpp"
 #include "engine/model/tally_layout.hpp"
@@ -11,6 +12,10 @@ namespace voxgray {
 
 TallyBasis tally_basis(const Problem& problem, const TransportSettings& settings) {
   return {problem.structures->size(), problem.dose_quantity, settings, max_history_energy(problem.sources)};
+}
+
+BlankVolumes blank_volumes(std::size_t voxels) {
+  return {large_vector<float>(voxels), large_vector<float>(voxels)};
 }
 
 RunResult read_out(const Phantom& phantom, const TallyBasis& basis, const RunState& state,
@@ -24,10 +29,9 @@ RunResult read_out(const Phantom& phantom, const TallyBasis& basis, const RunSta
   RunResult result;
   result.settings = basis.settings;
   result.transport_seconds = state.seconds;
+  if (blank.dose.size() != phantom.voxels.size()) blank = blank_volumes(phantom.voxels.size());
   result.dose = std::move(blank.dose);
   result.uncertainty = std::move(blank.uncertainty);
-  result.dose.resize(phantom.voxels.size());
-  result.uncertainty.resize(phantom.voxels.size());
   for_each_in_parallel(static_cast<std::size_t>(phantom.grid.size.z), [&](std::size_t z) {
     layout.for_each_in_slice(tally, z, [&](std::size_t index, const VoxelSums& sums) {
       const double joules = sums.sum.value() * to_mev_per_history * kJoulePerMeV;

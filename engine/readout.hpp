@@ -23,6 +23,8 @@ struct BlankVolumes {
   std::vector<float> dose, uncertainty;
 };
 
+BlankVolumes blank_volumes(std::size_t voxels);
+
 /// The dose, its uncertainties and the energy balance of the histories in a state. Throws InputError if the
 /// tally does not fit the phantom, and RunFault if its energies do not add up.
 RunResult read_out(const Phantom& phantom, const TallyBasis& basis, const RunState& state,

@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <chrono>
 #include <future>
 #include <utility>
 
 #include "core/errors.hpp"
+#include "core/jobs.hpp"
+#include "core/large_arrays.hpp"
 #include "core/parallel.hpp"
 #include "core/stopwatch.hpp"
 #include "engine/cpu/cpu_backend.hpp"
@@ -69,7 +72,8 @@ void adopt_unit(RunState& state, const Model& model) {
 struct Simulator::Parts {
   Kept<std::shared_ptr<const Phantom>, std::uint64_t> phantom_fingerprint;
   Kept<std::shared_ptr<const std::vector<Structure>>, std::uint64_t> structures_fingerprint;
-  Kept<RunOptions, DeviceInfo> device;
+  RunOptions device_options;
+  std::shared_future<DeviceInfo> device;  // for those; none after a search that failed
   ModelParts model;
   std::optional<Workers> idle_workers;
   DeviceInfo workers_device;
@@ -92,10 +96,35 @@ Simulator::Simulator(Simulator&&) noexcept = default;
 Simulator& Simulator::operator=(Simulator&&) noexcept = default;
 Simulator::~Simulator() = default;
 
-DeviceInfo Simulator::device(const RunOptions& options) {
+void Simulator::start_device(const RunOptions& options) {
   RunOptions choice = options;
   choice.variance_reduction = {};  // which the devices do not depend on
-  return *parts_->device.get(choice, [&] { return choose_device(choice); });
+  if (parts_->device.valid() && choice == parts_->device_options) return;
+  parts_->device_options = choice;
+  // It mostly waits for the driver, and so has a thread of its own under any limit.
+  const std::launch policy = choice.backend == BackendChoice::kCpu
+                                 ? std::launch::deferred
+                                 : std::launch::async | std::launch::deferred;
+  parts_->device = std::async(policy, [choice] { return choose_device(choice); });
+}
+
+bool Simulator::device_is_starting() const {
+  return parts_->device.valid() &&
+         parts_->device.wait_for(std::chrono::seconds(0)) == std::future_status::timeout;
+}
+
+DeviceInfo Simulator::device(const RunOptions& options) {
+  start_device(options);
+  try {
+    return parts_->device.get();
+  } catch (...) {
+    parts_->device = {};  // a card that was taken may be free the next time
+    throw;
+  }
+}
+
+std::shared_ptr<const Model> Simulator::model(const Problem& problem, const TransportSettings& settings) {
+  return std::make_shared<const Model>(problem, settings, parts_->model);
 }
 
 RunState Simulator::initial_state(const Problem& problem, const TransportSettings& settings,
@@ -113,34 +142,39 @@ RunState Simulator::initial_state(const Problem& problem, const TransportSetting
 }
 
 std::optional<RunResult> Simulator::run(const Problem& problem, const RunOptions& options,
-                                        const RunControl& control, RunState& state) {
+                                        const RunControl& control, RunState& state,
+                                        std::shared_ptr<const Model> built) {
   const Stopwatch clock;
   Ranks alone;
   Ranks& ranks = options.ranks != nullptr ? *options.ranks : alone;
   const TransportSettings settings = resolve_settings(problem, options.variance_reduction);
-  // The driver takes as long to start as the tables take to build.
-  std::future<DeviceInfo> choosing = std::async(std::launch::async, [&] { return device(options); });
-  const Model model(problem, settings, parts_->model);
-  const DeviceInfo chosen = choosing.get();
-  check_agreement(ranks, problem, control, state, chosen);
-  check_history_limit(problem, state.streams[0].first);
-  adopt_unit(state, model);
-  if (state.tally.histories < problem.histories) state.add_backend(chosen.backend);
-  Workers workers = parts_->take_workers(model, chosen);
-  const double setup_seconds = clock.seconds();
+  start_device(options);
+  if (!built && device_is_starting()) built = model(problem, settings);
+  const DeviceInfo chosen = device(options);
 
   // The system takes longer to provide the pages of the tally and the volumes than a card takes to fill them.
-  // So threads of the host ask for them while it transports.
+  // So the host asks for them beside its other work. The CPU back end brings a tally of its own.
   const bool on_gpu = !chosen.gpus.empty();
+  std::future<std::vector<VoxelSums>> tally_memory;
   std::vector<VoxelSums> spare = std::exchange(parts_->spare_voxels, {});
-  if (state.tally.voxels.empty()) workers.expect_empty_total(std::move(spare));
-  const auto blank_volume = [&] {
-    const std::size_t voxels = ranks.leads() ? problem.phantom->voxels.size() : 0;
-    return std::async(on_gpu ? std::launch::async : std::launch::deferred,
-                      [voxels] { return std::vector<float>(voxels); });
-  };
-  std::future<std::vector<float>> dose = blank_volume();
-  std::future<std::vector<float>> uncertainty = blank_volume();
+  if (on_gpu && state.tally.voxels.empty()) {
+    tally_memory = in_background([entries = TallyLayout(problem).size(), spare = std::move(spare)]() mutable {
+      return spare.size() == entries ? std::move(spare) : large_vector<VoxelSums>(entries);
+    });
+  }
+
+  if (!built) built = model(problem, settings);
+  check_agreement(ranks, problem, control, state, chosen);
+  check_history_limit(problem, state.streams[0].first);
+  adopt_unit(state, *built);
+  if (state.tally.histories < problem.histories) state.add_backend(chosen.backend);
+  Workers workers = parts_->take_workers(*built, chosen);
+  const double setup_seconds = clock.seconds();
+
+  if (tally_memory.valid()) workers.expect_empty_total(std::move(tally_memory));
+  std::future<BlankVolumes> volumes;
+  if (on_gpu && ranks.leads())
+    volumes = in_background([voxels = problem.phantom->voxels.size()] { return blank_volumes(voxels); });
 
   const double earlier_seconds = state.seconds;
   Rounds rounds(problem, settings, control, clock, workers, ranks, state);
@@ -150,8 +184,8 @@ std::optional<RunResult> Simulator::run(const Problem& problem, const RunOptions
   if (!ending) return std::nullopt;
   if (!ranks.leads()) return RunResult();
 
-  RunResult result =
-      read_out(*problem.phantom, tally_basis(problem, settings), state, {dose.get(), uncertainty.get()});
+  RunResult result = read_out(*problem.phantom, tally_basis(problem, settings), state,
+                              volumes.valid() ? volumes.get() : BlankVolumes());
   result.ending = *ending;
   if (control.target) result.target_uncertainty = rounds.precision().uncertainty;
   result.device = chosen;

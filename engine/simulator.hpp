@@ -8,6 +8,8 @@
 
 namespace voxgray {
 
+class Model;
+
 /// Runs problems one after another, and keeps between them what is slow to make: the maps of the phantom, the
 /// physics tables, and the back ends with their memory on the devices.
 ///
@@ -24,6 +26,13 @@ class Simulator {
   Simulator& operator=(Simulator&&) noexcept;
   ~Simulator();
 
+  /// Begins to look for those devices, on another thread, since a driver takes some tenths of a second to
+  /// start.
+  void start_device(const RunOptions& options);
+
+  /// Whether `device` would have to wait for that search.
+  [[nodiscard]] bool device_is_starting() const;
+
   /// The devices that a run with these options uses. Throws as choose_device does.
   DeviceInfo device(const RunOptions& options);
 
@@ -31,12 +40,15 @@ class Simulator {
   RunState initial_state(const Problem& problem, const TransportSettings& settings,
                          std::uint64_t first_history = 0);
 
+  /// The tables for a run, for a caller that has time to build them beforehand.
+  std::shared_ptr<const Model> model(const Problem& problem, const TransportSettings& settings);
+
   /// Takes `state`, which is initial or of an earlier run of the same problem, on to the end of the run.
   /// Nothing is returned if the run was abandoned. Only the leading rank needs an earlier state, and only it
   /// gets a dose. Throws InputError as resolve_settings and choose_device do and if a GPU is too small, and
-  /// RunFault, also when the run loses energy.
+  /// RunFault, also when the run loses energy. A `built` model must be of this problem and these options.
   std::optional<RunResult> run(const Problem& problem, const RunOptions& options, const RunControl& control,
-                               RunState& state);
+                               RunState& state, std::shared_ptr<const Model> built = nullptr);
 
   /// Packs the tally of a finished run, to a third of its size or less. The state can then only be saved. The
   /// next run takes over the memory, which spares it the wait for new pages.

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 #include "core/assert.hpp"
 #include "core/errors.hpp"
+#include "core/large_arrays.hpp"
 #include "core/math.hpp"
 
 namespace voxgray {
@@ -32,6 +34,39 @@ struct Bin {
   std::size_t count = 0;
 };
 
+/// The densities of a bin are floats with one exponent, so their sum in a double is exact in any order.
+std::vector<Bin> sort_into_bins(const Matter& matter) {
+  const auto sort_part = [&](std::size_t first, std::size_t end) {
+    std::vector<Bin> bins;
+    for (std::size_t voxel = first; voxel < end; ++voxel) {
+      const std::size_t bin = bin_of(matter, voxel);
+      if (bin >= bins.size()) bins.resize((bin / kBinsPerMaterial + 1) * kBinsPerMaterial);
+      bins[bin].sum += matter.density[voxel];
+      ++bins[bin].count;
+    }
+    return bins;
+  };
+  std::vector<Bin> all;
+  for (const std::vector<Bin>& part : summarise_in_parts(matter.density.size(), sort_part)) {
+    all.resize(std::max(all.size(), part.size()));
+    for (std::size_t i = 0; i < part.size(); ++i)
+      all[i] = {all[i].sum + part[i].sum, all[i].count + part[i].count};
+  }
+  return all;
+}
+
+std::vector<std::size_t> count_voxels_of_fills(const Phantom& phantom) {
+  const auto count_part = [&](std::size_t first, std::size_t end) {
+    std::vector<std::size_t> counts(phantom.fills.size());
+    for (std::size_t voxel = first; voxel < end; ++voxel) ++counts[phantom.voxels[voxel]];
+    return counts;
+  };
+  std::vector<std::size_t> all(phantom.fills.size());
+  for (const std::vector<std::size_t>& part : summarise_in_parts(phantom.voxels.size(), count_part))
+    std::ranges::transform(all, part, all.begin(), std::plus());
+  return all;
+}
+
 /// Makes a fill of each run of `merged` bins that holds a voxel, and sets `numbers` to each bin's fill.
 /// Returns false if that gives too many fills.
 bool number_bins(const std::vector<Bin>& bins, std::size_t merged, std::vector<Fill>& fills,
@@ -53,13 +88,12 @@ bool number_bins(const std::vector<Bin>& bins, std::size_t merged, std::vector<F
 }  // namespace
 
 Matter Matter::of(const Phantom& phantom) {
-  Matter matter;
-  matter.density.reserve(phantom.voxels.size());
-  matter.material.reserve(phantom.voxels.size());
-  for (const std::uint16_t fill : phantom.voxels) {
-    matter.density.push_back(static_cast<float>(phantom.fills[fill].density));
-    matter.material.push_back(static_cast<std::uint8_t>(phantom.fills[fill].material));
-  }
+  Matter matter{large_vector<float>(phantom.voxels.size()),
+                large_vector<std::uint8_t>(phantom.voxels.size())};
+  for_each_stretch_in_parallel(phantom.voxels.size(), [&](std::size_t first, std::size_t end) {
+    for (std::size_t voxel = first; voxel < end; ++voxel)
+      matter.set(voxel, phantom.fills[phantom.voxels[voxel]]);
+  });
   return matter;
 }
 
@@ -71,17 +105,14 @@ Phantom quantize(const Grid& grid, const Matter& matter) {
   // The doubling ends at the latest with one bin for each factor of two.
   static_assert(Matter::kMaxMaterials * kOctaves <= Phantom::kMaxFills);
   VOXGRAY_ASSERT(matter.density.size() == grid.voxel_count() && matter.material.size() == grid.voxel_count());
-  std::vector<Bin> bins((std::ranges::max(matter.material) + std::size_t{1}) * kBinsPerMaterial);
-  for (std::size_t voxel = 0; voxel < matter.density.size(); ++voxel) {
-    Bin& bin = bins[bin_of(matter, voxel)];
-    bin.sum += matter.density[voxel];
-    ++bin.count;
-  }
-  Phantom phantom{grid, {}, std::vector<std::uint16_t>(matter.density.size())};
+  const std::vector<Bin> bins = sort_into_bins(matter);
+  Phantom phantom{grid, {}, large_vector<std::uint16_t>(matter.density.size())};
   std::vector<std::uint16_t> numbers(bins.size());
   for (std::size_t merged = 1; !number_bins(bins, merged, phantom.fills, numbers);) merged *= 2;
-  for (std::size_t voxel = 0; voxel < matter.density.size(); ++voxel)
-    phantom.voxels[voxel] = numbers[bin_of(matter, voxel)];
+  for_each_stretch_in_parallel(phantom.voxels.size(), [&](std::size_t first, std::size_t end) {
+    for (std::size_t voxel = first; voxel < end; ++voxel)
+      phantom.voxels[voxel] = numbers[bin_of(matter, voxel)];
+  });
   return phantom;
 }
 
@@ -139,8 +170,7 @@ void widen(Grid& grid, Matter& matter, const Box& box, Fill fill) {
 }
 
 std::vector<MaterialShare> material_shares(const Phantom& phantom) {
-  std::vector<std::size_t> counts(phantom.fills.size());
-  for (const std::uint16_t fill : phantom.voxels) ++counts[fill];
+  const std::vector<std::size_t> counts = count_voxels_of_fills(phantom);
   std::vector<MaterialShare> shares;
   for (std::size_t i = 0; i < counts.size(); ++i) {
     const auto [material, density] = phantom.fills[i];

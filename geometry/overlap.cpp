@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/large_arrays.hpp"
+
 namespace voxgray {
 
 Overlap::Overlap(const Grid& from, const Grid& to) : to_(to) {
@@ -29,9 +31,13 @@ Overlap::Overlap(const Grid& from, const Grid& to) : to_(to) {
 }
 
 std::vector<float> Overlap::moved(std::span<const float> amounts) const {
-  std::vector<float> result(to_.voxel_count());
-  for (std::size_t voxel = 0; voxel < result.size(); ++voxel)
-    result[voxel] = static_cast<float>(amount_in(amounts, to_.cell(voxel)));
+  std::vector<float> result = large_vector<float>(to_.voxel_count());
+  for_each_in_parallel(static_cast<std::size_t>(to_.size.z), [&](std::size_t z) {
+    for (Index3 cell{0, 0, static_cast<int>(z)}; cell.y < to_.size.y; ++cell.y) {
+      for (cell.x = 0; cell.x < to_.size.x; ++cell.x)
+        result[to_.index(cell)] = static_cast<float>(amount_in(amounts, cell));
+    }
+  });
   return result;
 }
 

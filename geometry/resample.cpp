@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "core/assert.hpp"
+#include "core/large_arrays.hpp"
 #include "core/parallel.hpp"
 
 namespace voxgray {
@@ -206,9 +207,9 @@ Matter resample(const Lattice& lattice, const Matter& matter, const Grid& grid, 
   const auto rows = cut_sides(lattice, gradients, grid, 1);
   const auto slices = cut_sides(lattice, gradients, grid, 2);
   const auto materials =
-      static_cast<std::size_t>(std::max<int>(std::ranges::max(matter.material), outside.material)) + 1;
+      static_cast<std::size_t>(std::max<int>(largest<std::uint8_t>(matter.material), outside.material)) + 1;
   const auto width = static_cast<std::size_t>(grid.size.x);
-  Matter result{std::vector<float>(grid.voxel_count()), std::vector<std::uint8_t>(grid.voxel_count())};
+  Matter result{large_vector<float>(grid.voxel_count()), large_vector<std::uint8_t>(grid.voxel_count())};
   for_each_in_parallel(slices.size(), [&](std::size_t slice) {
     Row row(width, materials);
     for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -224,14 +225,19 @@ Matter resample(const Lattice& lattice, const Matter& matter, const Grid& grid, 
 
 double lattice_mass(const Lattice& lattice, const Matter& matter) {
   const auto& [first, second, third] = lattice.axes;
-  const float* density = matter.density.data();
+  std::vector<double> lines(second.size() * third.size());  // the mass of each, for a unit cross-section
+  for_each_in_parallel(third.size(), [&](std::size_t k) {
+    for (std::size_t line = k * second.size(); line < (k + 1) * second.size(); ++line) {
+      const float* density = &matter.density[line * first.size()];
+      double sum = 0;
+      for (std::size_t i = 0; i < first.size(); ++i) sum += density[i] * first.width(i);
+      lines[line] = sum;
+    }
+  });
   double mass = 0;
   for (std::size_t k = 0; k < third.size(); ++k) {
-    for (std::size_t j = 0; j < second.size(); ++j) {
-      double line = 0;
-      for (std::size_t i = 0; i < first.size(); ++i) line += *density++ * first.width(i);
-      mass += line * second.width(j) * third.width(k);
-    }
+    for (std::size_t j = 0; j < second.size(); ++j)
+      mass += lines[k * second.size() + j] * second.width(j) * third.width(k);
   }
   return 1e-3 * mass * std::abs(lattice.determinant());  // a mm³ at 1 g/cm³ weighs a milligram
 }

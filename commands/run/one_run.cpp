@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "core/errors.hpp"
@@ -28,6 +29,13 @@ bool holds_saved_run(const std::filesystem::path& folder) {
   return false;
 }
 
+std::size_t most_host_memory(const Problem& problem) {
+  const auto needed = [&](bool on_gpu) {
+    return estimate_memory(problem.phantom->grid, *problem.structures, on_gpu).host;
+  };
+  return std::max(needed(false), needed(true));
+}
+
 }  // namespace
 
 OneRun::OneRun(const RunRequest& request, const RunCallbacks& callbacks)
@@ -47,9 +55,17 @@ void OneRun::transport(std::shared_ptr<const Setup> setup, Simulator& simulator)
   if (ranks().leads()) callbacks_.warn_of(setup->warnings);
   details_.target = uncertainty_target(request_.stop, *setup);
   const TransportSettings settings = resolve_settings(*setup, engine_.variance_reduction);
+  const Problem& problem = setup->problem;
+
+  // While a driver starts, there is time to build the tables, if there is memory for a run on any device.
+  const int processes = ranks().on_machine().count;
+  const bool fits_anywhere = most_host_memory(problem) <= available_memory(processes);
+  simulator.start_device(engine_);
+  std::shared_ptr<const Model> model;
+  if (fits_anywhere && simulator.device_is_starting()) model = simulator.model(problem, settings);
+
   prepared_ = {std::move(setup), settings, simulator.device(engine_), engine_.variance_reduction};
-  const Problem& problem = prepared_.setup->problem;
-  require_memory(prepared_.memory().host, prepared_.setup->name + ": the run", ranks().on_machine().count);
+  if (!fits_anywhere) require_memory(prepared_.memory().host, prepared_.setup->name + ": the run", processes);
   state_ = simulator.initial_state(problem, settings, request_.first_history.value_or(0));
 
   callbacks_.point_of_no_return();
@@ -58,7 +74,7 @@ void OneRun::transport(std::shared_ptr<const Setup> setup, Simulator& simulator)
     callbacks_.begin({prepared_, details_.target, state_.tally.histories, state_.backend});
   }
   details_.setup_seconds = clock_.seconds();
-  result_ = simulator.run(problem, engine_, control(), state_);
+  result_ = simulator.run(problem, engine_, control(), state_, std::move(model));
   if (result_ && !request_.folder) simulator.pack(state_);  // the caller may keep many results
 }
 

@@ -17,6 +17,8 @@ class OneRun {
   /// Applies the guards that need no input, and starts the clock. The arguments must outlive the object.
   OneRun(const RunRequest& request, const RunCallbacks& callbacks);
 
+  [[nodiscard]] const RunOptions& engine() const { return engine_; }
+
   /// The case with the request's histories and seed, to be set up by the caller.
   [[nodiscard]] Case requested(Case given) const;
 

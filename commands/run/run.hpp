@@ -34,6 +34,9 @@ struct RunRequest {
   std::optional<std::uint64_t> first_history;  // for a job that takes a part of one seed's histories
   std::optional<FolderOptions> folder;         // without one, the result is only returned
   Ranks* ranks = nullptr;  // the processes that share the run; each calls the command with the same request
+  /// Nothing in this process will use the cards again, so the run may leave them (see leave_gpu) while it
+  /// writes.
+  bool last_use_of_gpus = false;
 };
 
 /// A result. It needs no Setup or Simulator, so it can be saved at any later time.

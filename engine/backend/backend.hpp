@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <future>
 #include <vector>
 
 #include "engine/backend/column.hpp"
@@ -39,9 +40,9 @@ class Backend {
   /// model's TallyLayout.
   virtual void hand_over(DoseTally& total) = 0;
 
-  /// Tells the back end that the next hand-over will be to an empty tally, so that it can prepare one. It
-  /// may use the memory of an earlier tally for that.
-  virtual void expect_empty_total(std::vector<VoxelSums>&& /*spare*/) {}
+  /// Tells the back end that the next hand-over will be to an empty tally, and offers it memory for that:
+  /// as many entries as the layout has, with any contents.
+  virtual void expect_empty_total(std::future<std::vector<VoxelSums>>&& /*memory*/) {}
 
   /// A number of histories that keeps all threads busy.
   [[nodiscard]] virtual std::uint64_t first_batch() const = 0;

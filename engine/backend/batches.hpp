@@ -31,8 +31,8 @@ class Workers {
 
   /// These two are as a Backend's.
   void hand_over(DoseTally& total);
-  void expect_empty_total(std::vector<VoxelSums>&& spare) {
-    backends_.front()->expect_empty_total(std::move(spare));
+  void expect_empty_total(std::future<std::vector<VoxelSums>>&& memory) {
+    backends_.front()->expect_empty_total(std::move(memory));
   }
 
   /// By the back end that holds most.

@@ -17,4 +17,8 @@ int gpu_count();
 /// Starts the driver on that card, which takes a few tenths of a second the first time.
 GpuSearch find_gpu(int number = 0);
 
+/// Gives up all that this process has on the card, as its exit would, which takes about as long as starting.
+/// That includes what other libraries have there, so it is only for a program that knows of none.
+void leave_gpu(int number);
+
 }  // namespace voxgray

@@ -149,11 +149,8 @@ class CudaBackend final : public Backend, private Intake {
     return column;
   }
 
-  /// A thread of the host asks for the pages while the card transports.
-  void expect_empty_total(std::vector<VoxelSums>&& spare) override {
-    blank_ = std::async(std::launch::async, [entries = sums_.size(), spare = std::move(spare)]() mutable {
-      return spare.size() == entries ? std::move(spare) : std::vector<VoxelSums>(entries);
-    });
+  void expect_empty_total(std::future<std::vector<VoxelSums>>&& memory) override {
+    blank_ = std::move(memory);
   }
 
   void hand_over(DoseTally& total) override {
@@ -307,6 +304,10 @@ class CudaBackend final : public Backend, private Intake {
 int gpu_count() {
   int count = 0;
   return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
+
+void leave_gpu(int number) {
+  if (cudaSetDevice(number) == cudaSuccess) static_cast<void>(cudaDeviceReset());
 }
 
 GpuSearch find_gpu(int number) {

@@ -7,6 +7,8 @@ int gpu_count() {
   return 0;
 }
 
+void leave_gpu(int /*number*/) {}
+
 GpuSearch find_gpu(int /*number*/) {
   return {false, "this program was built without a CUDA toolkit"};
 }

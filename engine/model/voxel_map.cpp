@@ -1,7 +1,11 @@
 #include "engine/model/voxel_map.hpp"
 
+#include <algorithm>
+#include <atomic>
 #include <cstddef>
 
+#include "core/large_arrays.hpp"
+#include "engine/model/rows.hpp"
 #include "geometry/voxel_walk.hpp"
 #include "physics/charged_tables.hpp"
 
@@ -9,21 +13,25 @@ namespace voxgray {
 namespace {
 
 void find_uniform_blocks(const Grid& grid, VoxelMap& map) {
-  const auto [nx, ny, nz] = vector_cast<std::uint32_t>(grid.size);
+  const Vector3<std::uint32_t> size = vector_cast<std::uint32_t>(grid.size);
   const auto count = [](std::uint32_t voxels) { return (voxels + BlockView::kSide - 1) / BlockView::kSide; };
-  map.blocks = {nullptr, count(nx), count(nx) * count(ny)};
+  map.blocks = {nullptr, count(size.x), count(size.x) * count(size.y)};
   constexpr std::uint16_t kUnseen = UINT16_MAX;
-  map.block_types.assign(std::size_t{map.blocks.stride_z} * count(nz), kUnseen);
+  map.block_types.assign(std::size_t{map.blocks.stride_z} * count(size.z), kUnseen);
   const BorderedGrid bordered = BorderedGrid::around(grid);
-  for (std::uint32_t z = 0; z < nz; ++z) {
-    for (std::uint32_t y = 0; y < ny; ++y) {
-      const std::uint16_t* row = &map.voxels[bordered.first + y * bordered.stride_y + z * bordered.stride_z];
-      for (std::uint32_t x = 0; x < nx; ++x) {
-        std::uint16_t& block = map.block_types[map.blocks.index({x, y, z})];
-        if (block != row[x]) block = block == kUnseen ? row[x] : BlockView::kMixed;
+  for_each_in_parallel(count(size.z), [&](std::size_t layer) {
+    const auto first = static_cast<std::uint32_t>(layer * BlockView::kSide);
+    for (std::uint32_t z = first; z < std::min(first + BlockView::kSide, size.z); ++z) {
+      for (std::uint32_t y = 0; y < size.y; ++y) {
+        const std::uint16_t* row =
+            &map.voxels[bordered.first + y * bordered.stride_y + z * bordered.stride_z];
+        for (std::uint32_t x = 0; x < size.x; ++x) {
+          std::uint16_t& block = map.block_types[map.blocks.index({x, y, z})];
+          if (block != row[x]) block = block == kUnseen ? row[x] : BlockView::kMixed;
+        }
       }
     }
-  }
+  });
 }
 
 }  // namespace
@@ -51,8 +59,14 @@ VoxelMap map_voxels(const Phantom& phantom, const FillRoles& roles) {
   const auto key = [&](std::size_t index, std::size_t voxel) {
     return std::size_t{phantom.voxels[index]} * kZones + static_cast<std::size_t>(zones[voxel]);
   };
-  std::vector<std::uint8_t> occurs(phantom.fills.size() * kZones);
-  for_each_voxel(phantom.grid, [&](std::size_t index, std::size_t voxel) { occurs[key(index, voxel)] = 1; });
+  const auto width = static_cast<std::size_t>(phantom.grid.size.x);
+  std::vector<std::atomic<bool>> occurs(phantom.fills.size() * kZones);
+  for_each_row_in_parallel(phantom.grid, [&](std::size_t index, std::size_t voxel) {
+    for (std::size_t x = 0; x < width; ++x) {
+      std::atomic<bool>& seen = occurs[key(index + x, voxel + x)];
+      if (!seen) seen = true;  // writing every time would make the cores fight over it
+    }
+  });
 
   VoxelMap map;
   map.types.emplace_back();
@@ -63,14 +77,14 @@ VoxelMap map_voxels(const Phantom& phantom, const FillRoles& roles) {
       const std::size_t fill = i / kZones;
       const auto zone = static_cast<Zone>(i % kZones);
       const bool kerma = zone == Zone::kBulk && roles.scores_kerma[fill];
-      if (occurs[i] == 0 || kerma != kerma_types) continue;
+      if (!occurs[i] || kerma != kerma_types) continue;
       numbers[i] = static_cast<std::uint16_t>(map.types.size());
       map.types.push_back({phantom.fills[fill], zone});
     }
   }
-  map.voxels.resize(zones.size());
-  for_each_voxel(phantom.grid, [&](std::size_t index, std::size_t voxel) {
-    map.voxels[voxel] = numbers[key(index, voxel)];
+  map.voxels = large_vector<std::uint16_t>(zones.size());
+  for_each_row_in_parallel(phantom.grid, [&](std::size_t index, std::size_t voxel) {
+    for (std::size_t x = 0; x < width; ++x) map.voxels[voxel + x] = numbers[key(index + x, voxel + x)];
   });
   find_uniform_blocks(phantom.grid, map);
   return map;

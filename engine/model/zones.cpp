@@ -6,6 +6,8 @@
 #include <cstddef>
 
 #include "core/assert.hpp"
+#include "core/large_arrays.hpp"
+#include "engine/model/rows.hpp"
 #include "geometry/voxel_walk.hpp"
 #include "physics/charged_tables.hpp"
 #include "physics/composition.hpp"
@@ -35,19 +37,27 @@ int composition_mark(const Material& material) {
   return std::clamp(static_cast<int>(mark), 2 * kContrast, kThinForBulk - 2 * kContrast);
 }
 
-/// The extreme over each voxel's 27 neighbours, one axis at a time. The border's results mean nothing.
-template <class Pick>
-std::vector<std::uint8_t> extreme_around(std::vector<std::uint8_t> values, const BorderedGrid& grid,
-                                         Pick pick) {
-  std::vector<std::uint8_t> next(values.size());
-  for (const std::size_t stride : {1U, grid.stride_y, grid.stride_z}) {
-    const std::uint8_t* in = values.data();
-    std::uint8_t* out = next.data();
-    const std::size_t end = values.size() - stride;
-    for (std::size_t i = stride; i < end; ++i) out[i] = pick(pick(in[i - stride], in[i]), in[i + stride]);
-    values.swap(next);
+/// Voxels are judged so many at a time, which lets the compiler use vector instructions.
+constexpr std::size_t kRun = 32;
+
+/// Sets the zones of kRun consecutive voxels, by the least and the greatest mark of the 27 around each.
+void judge_run(const std::uint8_t* marks, const BorderedGrid& grid, Zone* zones) {
+  std::array<std::uint8_t, kRun> least{}, most{};
+  least.fill(UINT8_MAX);
+  const std::uint8_t* corner = marks - grid.stride_z - grid.stride_y - 1;
+  for (std::size_t row = 0; row < 9; ++row) {
+    const std::uint8_t* left = corner + row / 3 * grid.stride_z + row % 3 * grid.stride_y;
+    for (std::size_t i = 0; i < kRun; ++i) {
+      const std::uint8_t a = left[i], b = left[i + 1], c = left[i + 2];
+      least[i] = std::min(std::min(a, b), std::min(c, least[i]));
+      most[i] = std::max(std::max(a, b), std::max(c, most[i]));
+    }
   }
-  return values;
+  for (std::size_t i = 0; i < kRun; ++i) {
+    const bool at_interface = most[i] == kThinForBulk || most[i] - least[i] > kContrast;
+    const Zone unless_gas = at_interface ? Zone::kInterface : Zone::kBulk;
+    zones[i] = most[i] == kThinForInterface ? Zone::kGas : unless_gas;
+  }
 }
 
 }  // namespace
@@ -84,19 +94,20 @@ std::vector<std::uint8_t> fill_marks(const Problem& problem, const TransportSett
 std::vector<Zone> find_zones(const Phantom& phantom, std::span<const std::uint8_t> fill_marks) {
   VOXGRAY_ASSERT(fill_marks.size() == phantom.fills.size());
   const BorderedGrid grid = BorderedGrid::around(phantom.grid);
-  std::vector<std::uint8_t> marks(grid.voxel_count);
-  for_each_voxel(phantom.grid, [&](std::size_t index, std::size_t voxel) {
-    marks[voxel] = fill_marks[phantom.voxels[index]];
+  const auto width = static_cast<std::size_t>(phantom.grid.size.x);
+  std::vector<std::uint8_t> marks = large_vector<std::uint8_t>(grid.voxel_count + kRun);  // for the last run
+  for_each_row_in_parallel(phantom.grid, [&](std::size_t index, std::size_t voxel) {
+    std::transform(&phantom.voxels[index], &phantom.voxels[index] + width, &marks[voxel],
+                   [fill_marks](std::uint16_t fill) { return fill_marks[fill]; });
   });
-  const auto least =
-      extreme_around(marks, grid, [](std::uint8_t a, std::uint8_t b) { return std::min(a, b); });
-  const auto most =
-      extreme_around(marks, grid, [](std::uint8_t a, std::uint8_t b) { return std::max(a, b); });
-  std::vector<Zone> zones(marks.size(), Zone::kBulk);
-  for (std::size_t i = 0; i < zones.size(); ++i) {
-    if (most[i] == kThinForBulk || most[i] - least[i] > kContrast) zones[i] = Zone::kInterface;
-    if (most[i] == kThinForInterface) zones[i] = Zone::kGas;
-  }
+  std::vector<Zone> zones = large_vector<Zone>(grid.voxel_count);
+  for_each_row_in_parallel(phantom.grid, [&](std::size_t /*index*/, std::size_t voxel) {
+    for (std::size_t x = 0; x < width; x += kRun) {
+      std::array<Zone, kRun> run{};
+      judge_run(&marks[voxel + x], grid, run.data());
+      std::copy_n(run.begin(), std::min(kRun, width - x), &zones[voxel + x]);
+    }
+  });
   return zones;
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/errors.hpp"
+#include "core/large_arrays.hpp"
 #include "formats/ct/dicom_values.hpp"
 #include "formats/ct/scan.hpp"
 #include "formats/dicom/dicom_folder.hpp"
@@ -70,7 +71,7 @@ void raise_doubt(const ValueDoubt& doubt, const ScanRules& rules, Scan& scan) {
 void read_ct_slices(const std::vector<Slice>& slices, const ScanRules& rules, Scan& scan) {
   const auto [columns, rows] = slices.front().size;
   const std::size_t pixels = columns * rows;
-  scan.values.resize(pixels * slices.size());
+  scan.values = large_vector<float>(pixels * slices.size());
   std::vector<ValueSummary> summaries(slices.size());
   std::vector<ValueDoubt> doubts(slices.size());
   for_each_frame(slices, [&](std::size_t i, const DicomFrame& frame) {

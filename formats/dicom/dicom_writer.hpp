@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
+#include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -18,7 +21,17 @@ struct DicomValue {
 
 std::string new_dicom_uid();
 
-/// Writes in implicit little-endian, the one transfer syntax that every system must accept. Throws RunFault.
-void write_dicom(const std::filesystem::path& path, const std::vector<DicomValue>& values);
+/// The pixel data of a file, which are made piece by piece while they are written.
+struct DicomPixels {
+  std::size_t count = 0;
+  std::size_t bytes_each = 0;  // an even number
+  /// Fills `bytes` with the pixels from `first` on. It is called on several threads at once.
+  std::function<void(std::size_t first, std::span<char> bytes)> make;
+};
+
+/// Writes in implicit little-endian, the one transfer syntax that every system must accept. The values' tags
+/// must come before that of the pixel data. Throws RunFault.
+void write_dicom(const std::filesystem::path& path, const std::vector<DicomValue>& values,
+                 const DicomPixels& pixels);
 
 }  // namespace voxgray

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "core/errors.hpp"
+#include "core/large_arrays.hpp"
 #include "core/version.hpp"
 #include "formats/dose/rtdose.hpp"
 #include "formats/dose/rtdose_terms.hpp"
@@ -100,24 +101,31 @@ Values grid_values(const Grid& grid) {
   return values;
 }
 
-Values dose_values(std::span<const float> doses, const std::string& unit, int bits) {
+/// The doses as whole numbers of steps, of which `highest` is the most.
+template <class Stored>
+DicomPixels dose_pixels(std::span<const float> doses, double step, double highest) {
+  const auto make = [=](std::size_t first, std::span<char> bytes) {
+    for (std::size_t i = 0; i < bytes.size() / sizeof(Stored); ++i) {
+      const auto stored = static_cast<Stored>(std::min(highest, doses[first + i] / step + 0.5));
+      std::memcpy(&bytes[i * sizeof(Stored)], &stored, sizeof(Stored));
+    }
+  };
+  return {doses.size(), sizeof(Stored), make};
+}
+
+/// The pixels, and the values that say what they mean.
+std::pair<Values, DicomPixels> encode_doses(std::span<const float> doses, const std::string& unit, int bits) {
   const auto* kind = std::ranges::find(dicom::kDoseKinds, unit, &dicom::DoseKind::unit);
   const bool in_gray = kind != dicom::kDoseKinds.end();
   const std::string type(in_gray ? kind->dose_type : "PHYSICAL");
   // The standard makes ERROR signed. The top one of 32 bits stays clear for readers that take them as signed.
   const bool is_signed = type == "ERROR";
   const double highest = std::ldexp(1.0, bits == 16 && !is_signed ? 16 : bits - 1) - 1;
-  const float maximum = std::ranges::max(doses);
+  const float maximum = largest(doses);
   // The doses are divided by the scaling as it is written, so that its rounding adds no error.
   const std::string scaling = decimal(maximum > 0 ? maximum / highest : 1);
   const PlainNumbers plain_numbers;
   const double step = std::stod(scaling);
-  const auto width = static_cast<std::size_t>(bits / 8);
-  std::string pixels(doses.size() * width, '\0');
-  for (std::size_t i = 0; i < doses.size(); ++i) {
-    const auto stored = static_cast<std::uint32_t>(std::min(highest, doses[i] / step + 0.5));
-    std::memcpy(&pixels[i * width], &stored, width);
-  }
   Values values{{dicom::kSamplesPerPixel, word(1)},
                 {{0x0028, 0x0004, "PhotometricInterpretation"}, "MONOCHROME2"},
                 {dicom::kBitsAllocated, word(bits)},
@@ -128,8 +136,8 @@ Values dose_values(std::span<const float> doses, const std::string& unit, int bi
                 {dicom::kDoseType, type},
                 {dicom::kDoseGridScaling, scaling}};
   if (!unit.empty()) values.push_back({dicom::kDoseComment, std::string(dicom::kUnitComment) + unit});
-  values.push_back({dicom::kPixelData, std::move(pixels)});
-  return values;
+  return {values, bits == 16 ? dose_pixels<std::uint16_t>(doses, step, highest)
+                             : dose_pixels<std::uint32_t>(doses, step, highest)};
 }
 
 /// A UID has at most 64 characters, and no part of it begins with a zero.
@@ -192,11 +200,11 @@ void write_rtdose(const std::filesystem::path& path, const Grid& grid, std::span
     throw InputError(fmt::format("an RTDOSE has at most {} voxels along an axis", kLongestSide));
   check_unit(unit);
   const DoseReferences whole = completed(references);
-  Values all = dose_values(values, unit, bits);
+  auto [all, pixels] = encode_doses(values, unit, bits);
   for (const Values& part :
        {context_values(whole.context), whole.plan, series_values(whole, unit), grid_values(grid)})
     all.insert(all.end(), part.begin(), part.end());
-  write_dicom(path, all);
+  write_dicom(path, all, pixels);
 }
 
 }  // namespace voxgray

@@ -32,6 +32,9 @@ std::ifstream open_file(const std::filesystem::path& path) {
 std::string read_text(const std::filesystem::path& path, std::size_t max_bytes) {
   std::ifstream file = open_file(path);
   std::string text;
+  std::error_code unknown;  // as for a pipe
+  if (const std::uintmax_t size = std::filesystem::file_size(path, unknown); !unknown && size <= max_bytes)
+    text.reserve(size);
   std::array<char, 1 << 16> block{};
   while (file.read(block.data(), block.size()).gcount() > 0) {
     text.append(block.data(), static_cast<std::size_t>(file.gcount()));

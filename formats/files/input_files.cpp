@@ -33,6 +33,10 @@ void note_input(const std::filesystem::path& path) {
   if (const auto identity = identity_of(path)) current_files->emplace(*identity, path.string());
 }
 
+InputFiles noted_inputs() {
+  return current_files != nullptr ? *current_files : InputFiles();
+}
+
 std::vector<std::string> noted_input_paths() {
   std::vector<std::string> paths;
   if (current_files == nullptr) return paths;

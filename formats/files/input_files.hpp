@@ -46,6 +46,9 @@ class Glance {
 /// For a file that is read without open_file, later, or on another thread. A missing file is passed over.
 void note_input(const std::filesystem::path& path);
 
+/// The list of this thread's scope, for a scope on another thread.
+InputFiles noted_inputs();
+
 /// As they were spelt when they were read.
 std::vector<std::string> noted_input_paths();
 

@@ -9,9 +9,12 @@
 
 #include "core/assert.hpp"
 #include "core/errors.hpp"
+#include "core/jobs.hpp"
+#include "core/large_arrays.hpp"
 #include "core/parallel.hpp"
 #include "engine/memory.hpp"
 #include "formats/files/files.hpp"
+#include "formats/files/large_file.hpp"
 #include "formats/text/json_node.hpp"
 #include "formats/text/json_text.hpp"
 #include "results/checkpoint/packed_description.hpp"
@@ -27,7 +30,7 @@ constexpr std::size_t kFrameBytes = sizeof(std::uint32_t) + sizeof(std::uint64_t
 constexpr std::size_t kMaxSectionBytes = 16 * JsonNode::kMaxBytes;
 /// Packed, two bytes stand for at most 256 empty entries of a tally.
 constexpr std::size_t kMaxEntriesPerByte = 128;
-/// Blocks that are packed or unpacked in parallel. It bounds the memory that this takes.
+/// Blocks that are unpacked in parallel. It bounds the memory that this takes.
 constexpr std::size_t kBlocksAtOnce = 16;
 constexpr std::array<std::string_view, 3> kBackends{"cuda", "cpu", "mixed"};
 
@@ -36,8 +39,8 @@ std::uint64_t checksum(std::string_view bytes, std::uint64_t seed) {
 }
 
 template <class Number>
-void write_number(std::ofstream& file, Number number) {
-  file.write(reinterpret_cast<const char*>(&number), sizeof(number));
+void write_number(LargeFile& file, Number number) {
+  file.write({reinterpret_cast<const char*>(&number), sizeof(number)});
 }
 
 template <class Number>
@@ -48,12 +51,12 @@ Number read_number(std::ifstream& file) {
 }
 
 /// Returns its checksum.
-std::uint64_t write_section(std::ofstream& file, std::string_view bytes, std::uint64_t seed) {
+std::uint64_t write_section(LargeFile& file, std::string_view bytes, std::uint64_t seed) {
   if (bytes.size() > kMaxSectionBytes) throw RunFault("the input is too large for a checkpoint");
   const std::uint64_t sum = checksum(bytes, seed);
   write_number(file, static_cast<std::uint32_t>(bytes.size()));
   write_number(file, sum);
-  file << bytes;
+  file.write(bytes);
   return sum;
 }
 
@@ -114,8 +117,8 @@ CheckpointWriter::CheckpointWriter(const Description& description)
       description_(pack_description(description)) {}
 
 void CheckpointWriter::write(const std::filesystem::path& path, const RunState& state) const {
-  std::ofstream file(path, std::ios::binary);
-  file << kTallyMark;
+  LargeFile file(path);
+  file.write(kTallyMark);
   write_number(file, kCheckpointVersion);
   std::uint64_t seed =
       write_section(file, head_text(origin_, state, description_.size()), kCheckpointVersion);
@@ -125,13 +128,11 @@ void CheckpointWriter::write(const std::filesystem::path& path, const RunState& 
   // A state has its voxels in one of these two forms.
   for (const std::string& block : state.packed.blocks) write_section(file, block, ++seed);
   const std::span<const VoxelSums> sums = state.tally.voxels;
-  std::array<std::string, kBlocksAtOnce> packed;
-  for (std::size_t first = 0; first < block_count(sums.size()) && file; first += kBlocksAtOnce) {
-    const std::size_t count = std::min(kBlocksAtOnce, block_count(sums.size()) - first);
-    for_each_in_parallel(count, [&](std::size_t i) { pack_sums(block_of(sums, first + i), packed[i]); });
-    for (std::size_t i = 0; i < count; ++i) write_section(file, packed[i], ++seed);
-  }
-  close_file(file, path);
+  make_and_take_in_order(
+      block_count(sums.size()),
+      [&](std::size_t block, std::string& bytes) { pack_sums(block_of(sums, block), bytes); },
+      [&](std::string_view bytes) { write_section(file, bytes, ++seed); });
+  file.close();
 }
 
 CheckpointReader::CheckpointReader(const std::filesystem::path& path)
@@ -198,7 +199,7 @@ Description CheckpointReader::description() const {
 void CheckpointReader::add_voxels(std::vector<VoxelSums>& sums) {
   if (sums.empty()) {
     require_memory(entries_ * sizeof(VoxelSums), name_);
-    sums.resize(entries_);
+    sums = large_vector<VoxelSums>(entries_);
   }
   if (sums.size() != entries_) fail("its tally is of another size");
   std::array<Section, kBlocksAtOnce> sections;

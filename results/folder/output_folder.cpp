@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "core/errors.hpp"
+#include "core/interruption.hpp"
 #include "core/parallel.hpp"
 #include "formats/files/files.hpp"
 #include "formats/files/input_files.hpp"
@@ -20,7 +21,36 @@ namespace voxgray {
 
 namespace fs = std::filesystem;
 
+namespace {
+
 constexpr std::string_view kStagingPrefix = ".voxgray-staging-";
+
+/// Keeps files alive while they are replaced or removed, and then lets go of them side by side. The system
+/// frees a file when nothing refers to it, which takes a while for a large one.
+class HeldFiles {
+ public:
+  HeldFiles(const fs::path& folder, const std::vector<std::string>& names) {
+    for (const std::string& name : names)
+      descriptors_.push_back(::open((folder / name).c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+  }
+  ~HeldFiles() { std::ranges::for_each(descriptors_, let_go); }
+  HeldFiles(const HeldFiles&) = delete;
+  HeldFiles& operator=(const HeldFiles&) = delete;
+
+  void let_go_of_all() {
+    const InterruptionScope too_late([] {});  // the result is in place
+    for_each_in_parallel(descriptors_.size(), [&](std::size_t i) { let_go(descriptors_[i]); });
+  }
+
+ private:
+  static void let_go(int& descriptor) {
+    if (descriptor >= 0) ::close(std::exchange(descriptor, -1));
+  }
+
+  std::vector<int> descriptors_;
+};
+
+}  // namespace
 
 OutputFolder::OutputFolder(fs::path path, bool overwrite, std::uintmax_t bytes,
                            std::vector<std::string> names, Earlier earlier)
@@ -125,6 +155,7 @@ void OutputFolder::publish(const std::function<void(const fs::path&)>& write) co
       write_text(list, fmt::format("{}\n{}\n", fmt::join(earlier, "\n"), fmt::join(written, "\n")));
     });
   }
+  HeldFiles replaced(path_, earlier);
   // The record goes first and comes last, so it never stands beside another run's volumes.
   const std::string& record = names_.back();
   fs::remove(path_ / record);
@@ -136,6 +167,7 @@ void OutputFolder::publish(const std::function<void(const fs::path&)>& write) co
   }
   if (std::ranges::count(written, record) > 0) fs::rename(staging.path() / record, path_ / record);
   if (earlier_ == Earlier::kRun) fs::remove(path_ / kReplacementListName);
+  replaced.let_go_of_all();
 }
 
 }  // namespace voxgray

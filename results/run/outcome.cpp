@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 
 #include "analysis/dose_map.hpp"
 #include "analysis/dvh_noise.hpp"
 #include "core/errors.hpp"
+#include "core/large_arrays.hpp"
 #include "core/parallel.hpp"
 #include "core/point_text.hpp"
 #include "core/stopwatch.hpp"
@@ -39,8 +39,10 @@ Dvh structure_doses(const Description& description, const RunResult& result) {
   Dvh dvh = dose_volume_histograms(structures, phantom.grid, result.dose, result.structure_uncertainties);
   if (structures.empty()) return dvh;
 
-  std::vector<float> sigma(result.dose.size());
-  std::ranges::transform(result.dose, result.uncertainty, sigma.begin(), std::multiplies());
+  std::vector<float> sigma = large_vector<float>(result.dose.size());
+  for_each_stretch_in_parallel(sigma.size(), [&](std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) sigma[i] = result.dose[i] * result.uncertainty[i];
+  });
   const NoisyDose noisy_dose{.dose = result.dose, .sigma = sigma, .phantom = &phantom};
   for_each_in_parallel(structures.size(), [&](std::size_t i) {
     StructureDose& row = dvh.structures[i];

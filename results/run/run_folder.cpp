@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <future>
 #include <iterator>
 #include <utility>
 
+#include "core/assert.hpp"
 #include "core/errors.hpp"
+#include "core/jobs.hpp"
 #include "core/stopwatch.hpp"
 #include "core/suggestion.hpp"
 #include "formats/dicom/dicom_file.hpp"
@@ -75,7 +76,8 @@ std::optional<int> written_dicom_bits(const fs::path& folder) {
   }
 }
 
-/// All files but the tally and the record.
+/// All files but the tally, the report and the record. They are written one after the other, because the
+/// libraries of the image formats are not made for threads.
 void write_doses(const fs::path& folder, const OutputOptions& options, const Outcome& outcome) {
   const Description& description = outcome.description;
   const RunVolumes volumes{.grid = description.phantom->grid,
@@ -87,7 +89,6 @@ void write_doses(const fs::path& folder, const OutputOptions& options, const Out
   for (const std::string& format : options.formats) write_run_volumes(folder, format, volumes);
   if (options.maps) write_phantom_maps(folder, *description.phantom);
   if (!outcome.dvh.structures.empty()) write_dvh_files(folder, outcome.dvh, volumes.dose_unit);
-  if (options.report) write_text(folder / kReportName, run_report_html(outcome));
 }
 
 }  // namespace
@@ -125,15 +126,15 @@ RunFolder::RunFolder(fs::path path, OutputOptions options, Description descripti
     : path_(std::move(path)),
       options_(checked(std::move(options))),
       description_(std::move(description)),
-      folder_(claim(path_, options_, description_)) {}
-
-const CheckpointWriter& RunFolder::checkpoint_writer() {
-  if (!checkpoint_writer_) checkpoint_writer_.emplace(description_);
-  return *checkpoint_writer_;
+      folder_(claim(path_, options_, description_)) {
+  if (options_.checkpoint)
+    checkpoint_writer_ = in_background([this] { return CheckpointWriter(description_); });
 }
 
 void RunFolder::save_checkpoint(const RunState& state) {
-  folder_.replace(kCheckpointName, [&](const fs::path& staged) { checkpoint_writer().write(staged, state); });
+  VOXGRAY_ASSERT(options_.checkpoint);
+  folder_.replace(kCheckpointName,
+                  [&](const fs::path& staged) { checkpoint_writer_.get().write(staged, state); });
 }
 
 bool RunFolder::holds_already(const Outcome& outcome, const WrittenFiles& files) const {
@@ -156,14 +157,15 @@ Publication RunFolder::publish(const Outcome& outcome, const BeforePublishing& b
     return publication;
   }
   folder_.publish([&](const fs::path& staging) {
-    // The tally is the largest file, so it is packed and synced beside the others.
-    std::future<void> tally = std::async(std::launch::async, [&] {
-      if (!options_.checkpoint) return;
-      checkpoint_writer().write(staging / kTallyName, outcome.state);
-      sync_file(staging / kTallyName);
-    });
-    write_doses(staging, options_, outcome);
-    tally.get();
+    const InputFiles inputs = noted_inputs();
+    const Job tally = [&] {
+      if (options_.checkpoint) checkpoint_writer_.get().write(staging / kTallyName, outcome.state);
+    };
+    const Job report = [&] {
+      const InputScope of_this_thread(inputs);  // the report must know them, to keep their names out
+      if (options_.report) write_text(staging / kReportName, run_report_html(outcome));
+    };
+    side_by_side({[&] { write_doses(staging, options_, outcome); }, tally, report});
     publication.files.seconds = stopwatch.seconds();
     write_text(staging / kRunRecordName, run_record_text(outcome, publication.files));
     if (before_publishing) before_publishing(publication);

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <future>
 #include <optional>
 #include <string>
 #include <vector>
@@ -58,15 +59,14 @@ class RunFolder {
   Publication publish(const Outcome& outcome, const BeforePublishing& before_publishing = {});
 
  private:
-  /// Made at the first save, so that a run need not wait for it to begin.
-  const CheckpointWriter& checkpoint_writer();
   [[nodiscard]] bool holds_already(const Outcome& outcome, const WrittenFiles& files) const;
 
   std::filesystem::path path_;
   OutputOptions options_;
   Description description_;
   OutputFolder folder_;
-  std::optional<CheckpointWriter> checkpoint_writer_;
+  /// It compresses the phantom, which it does while the run transports.
+  std::shared_future<CheckpointWriter> checkpoint_writer_;
 };
 
 }  // namespace voxgray

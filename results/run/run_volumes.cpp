@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/errors.hpp"
+#include "core/jobs.hpp"
 #include "formats/dose/egs_dose.hpp"
 #include "formats/dose/rtdose.hpp"
 #include "formats/image/image_file.hpp"
@@ -28,9 +29,12 @@ void write_run_volumes(const std::filesystem::path& folder, std::string_view for
     write_3ddose(dose, BinEdges::of(volumes.grid), volumes.dose, volumes.uncertainty);
   } else if (format == "dcm") {
     const DoseReferences shared = completed(volumes.references);
-    write_rtdose(dose, volumes.grid, volumes.dose, volumes.dose_unit, shared, volumes.dicom_bits);
-    write_rtdose(uncertainty, volumes.grid, volumes.uncertainty, kUncertaintyUnit, shared,
-                 volumes.dicom_bits);
+    const auto write = [&](const std::filesystem::path& path, std::span<const float> values,
+                           const std::string& unit) {
+      write_rtdose(path, volumes.grid, values, unit, shared, volumes.dicom_bits);
+    };
+    side_by_side({[&] { write(dose, volumes.dose, volumes.dose_unit); },
+                  [&] { write(uncertainty, volumes.uncertainty, kUncertaintyUnit); }});
   } else {
     write_image(dose, volumes.grid, volumes.dose, volumes.dose_unit);
     write_image(uncertainty, volumes.grid, volumes.uncertainty, kUncertaintyUnit);

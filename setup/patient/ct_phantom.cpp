@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/errors.hpp"
+#include "core/large_arrays.hpp"
 #include "core/parallel.hpp"
 #include "core/suggestion.hpp"
 #include "formats/ct/scan.hpp"
@@ -39,7 +40,7 @@ Scan load_scan(const ImagePhantom& asked, const std::optional<std::filesystem::p
 /// Turns the scan's CT numbers into densities in place, and so leaves it without values.
 Matter calibrate(Scan& scan, const std::string& ct_name, const CtCalibration& calibration, Fill padding) {
   const Calibration::Point first = calibration.table.points.front();
-  Matter matter{std::move(scan.values), std::vector<std::uint8_t>(scan.lattice.voxel_count())};
+  Matter matter{std::move(scan.values), large_vector<std::uint8_t>(scan.lattice.voxel_count())};
   const std::size_t slices = scan.lattice.axes[2].size();
   const std::size_t pixels = matter.density.size() / slices;
   std::atomic<std::size_t> below = 0;
