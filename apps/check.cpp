@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "apps/print_prepared.hpp"
+#include "apps/progress_bar.hpp"
 #include "apps/shared_flags.hpp"
 #include "apps/subcommands.hpp"
 #include "apps/terminal.hpp"
@@ -26,7 +27,8 @@ int check_main(CommandLine& line) {
     if (options.maps)
       print_row("Maps", fmt::format("{}: {}", options.maps->string(), fmt::join(kPhantomMapNames, ", ")));
   };
-  commands::check({input}, options, printing<commands::Prepared>(print));
+  ProgressBar bar;
+  commands::check({input}, options, bar.printing<commands::Prepared>(print));
   return kExitSuccess;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "apps/progress_bar.hpp"
 #include "apps/shared_flags.hpp"
 #include "apps/subcommands.hpp"
 #include "apps/terminal.hpp"
@@ -25,7 +26,8 @@ int commission_main(CommandLine& line) {
     print_row("Model", result.verdict);
     print_row("Results", fmt::format("{}: {}", options.output.string(), fmt::join(result.files, ", ")));
   };
-  const bool fits = commands::commission(options, printing<commands::Commissioned>(print)).fits;
+  ProgressBar bar;
+  const bool fits = commands::commission(options, bar.printing<commands::Commissioned>(print)).fits;
   return fits ? kExitSuccess : kExitNotPassed;
 }
 

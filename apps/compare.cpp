@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "apps/progress_bar.hpp"
 #include "apps/shared_flags.hpp"
 #include "apps/subcommands.hpp"
 #include "apps/terminal.hpp"
@@ -82,7 +83,8 @@ int compare_main(CommandLine& line) {
     if (print_record) return fmt::print("{}", compared.record);
     print_comparison(compared);
   };
-  const Compared compared = commands::compare(reference, evaluated, options, printing<Compared>(print));
+  ProgressBar bar;
+  const Compared compared = commands::compare(reference, evaluated, options, bar.printing<Compared>(print));
   return compared.verdict.passed() ? kExitSuccess : kExitNotPassed;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "apps/progress_bar.hpp"
 #include "apps/shared_flags.hpp"
 #include "apps/subcommands.hpp"
 #include "apps/terminal.hpp"
@@ -38,7 +39,8 @@ int convert_main(CommandLine& line) {
                                     map.unit.empty() ? "unit not stated" : map.unit));
     for (const std::string& note : converted.notes) print_row("Note", note);
   };
-  commands::convert(options, printing<commands::Converted>(print));
+  ProgressBar bar;
+  commands::convert(options, bar.printing<commands::Converted>(print));
   return kExitSuccess;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "apps/progress_bar.hpp"
 #include "apps/subcommands.hpp"
 #include "apps/terminal.hpp"
 #include "results/run/dvh_tables.hpp"
@@ -24,7 +25,8 @@ int dvh_main(CommandLine& line) {
     if (options.output)
       fmt::print("\nResults: {} in {}\n", fmt::join(kDvhFileNames, " and "), options.output->string());
   };
-  commands::dvh(dose, options, printing<commands::DvhTables>(print));
+  ProgressBar bar;
+  commands::dvh(dose, options, bar.printing<commands::DvhTables>(print));
   return kExitSuccess;
 }
 

@@ -1,5 +1,6 @@
 #include "commands/fluence.hpp"
 
+#include "apps/progress_bar.hpp"
 #include "apps/shared_flags.hpp"
 #include "apps/subcommands.hpp"
 #include "apps/terminal.hpp"
@@ -18,7 +19,8 @@ int fluence_main(CommandLine& line) {
   line.flag("--overwrite", "Replace that file", options.overwrite);
   line.parse();
 
-  commands::fluence({input}, options, {.warn = print_warning});
+  ProgressBar bar;
+  commands::fluence({input}, options, {.warn = bar.making_way_for(print_warning)});
   return kExitSuccess;
 }
 

@@ -63,27 +63,21 @@ int influence_main(CommandLine& line) {
   line.parse();
 
   ProgressBar bar(!quiet);
-  commands::InfluenceCallbacks callbacks{printing<InfluenceFile>([&](const InfluenceFile& file) {
-    bar.wipe();
+  commands::InfluenceCallbacks callbacks{bar.printing<InfluenceFile>([&](const InfluenceFile& file) {
     if (!quiet) print_matrix(file.matrix(), options);
   })};
-  callbacks.warn = [&](const std::string& warning) {
-    bar.wipe();
-    print_warning(warning);
-  };
-  callbacks.estimated = [&](const commands::InfluenceEstimate& estimate) {
+  callbacks.estimated = bar.making_way_for([&](const commands::InfluenceEstimate& estimate) {
     defer_interrupts();  // so that none leaves half a file behind
-    bar.wipe();
     if (!quiet) print_estimate(estimate);
-  };
+  });
   callbacks.progress = [&](const Progress& progress) {
     bar.show(progress);
     return !interrupted();
   };
   const bool written = commands::influence({input}, options, callbacks).has_value();
   if (!interrupted()) return kExitSuccess;
-  bar.wipe();
-  report_interruption(written ? "the matrix was complete, and was written" : "nothing was written");
+  bar.making_way_for(report_interruption)(written ? "the matrix was complete, and was written"
+                                                  : "nothing was written");
   die_of_interrupt();
 }
 

@@ -4,6 +4,7 @@
 
 #include "apps/interrupt.hpp"
 #include "apps/print_result.hpp"
+#include "apps/progress_bar.hpp"
 #include "apps/shared_flags.hpp"
 #include "apps/subcommands.hpp"
 #include "apps/terminal.hpp"
@@ -26,9 +27,12 @@ int merge_main(CommandLine& line) {
               fmt::format("{}, in a {}", outcome.state.tally.histories, outcome.result.device.name));
     print_result(finished, request.folder);
   };
-  commands::RunCallbacks callbacks{printing<commands::Finished>(print)};
-  callbacks.point_of_no_return = defer_interrupts;
-  commands::merge(request, callbacks);
+  {  // so that the bar is wiped before an interrupt ends the program
+    ProgressBar bar(!quiet);
+    commands::RunCallbacks callbacks{bar.printing<commands::Finished>(print)};
+    callbacks.point_of_no_return = defer_interrupts;
+    commands::merge(request, callbacks);
+  }
   if (interrupted()) die_of_interrupt();
   return kExitSuccess;
 }

@@ -59,18 +59,14 @@ void print_beginning(const commands::Beginning& beginning, const commands::RunRe
 commands::RunEnding run_on_terminal(const std::filesystem::path& input, const commands::RunRequest& request,
                                     bool quiet) {
   ProgressBar bar(!quiet && request.ranks->leads());
-  commands::RunCallbacks callbacks{printing<commands::Finished>([&](const commands::Finished& finished) {
-    bar.wipe();
+  commands::RunCallbacks callbacks{bar.printing<commands::Finished>([&](const commands::Finished& finished) {
     if (quiet || interrupted()) return;  // after a hang-up there is no terminal
     print_result(finished, request.folder->path);
   })};
-  callbacks.warn = [&](const std::string& warning) {
-    bar.wipe();
-    print_warning(warning);
-  };
   callbacks.point_of_no_return = defer_interrupts;
   if (!quiet)
-    callbacks.begin = [&](const commands::Beginning& beginning) { print_beginning(beginning, request); };
+    callbacks.begin = bar.making_way_for(
+        [&](const commands::Beginning& beginning) { print_beginning(beginning, request); });
   callbacks.progress = [&](const Progress& progress) {
     bar.show(progress);
     return !interrupted();

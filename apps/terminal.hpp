@@ -24,15 +24,4 @@ void print_warning(std::string_view warning);
 /// Throws RunFault unless all that was printed so far was written.
 void flush_standard_output();
 
-/// The callbacks of a command whose result `print` shows. The text is flushed before the command's files are
-/// put in place, so that a result whose text is lost is not published.
-template <class Result, class Print>
-commands::Callbacks<Result> printing(Print print) {
-  const auto show = [print](const Result& result) {
-    print(result);
-    flush_standard_output();
-  };
-  return {.warn = print_warning, .show = show, .spell = with_flags};
-}
-
 }  // namespace voxgray

@@ -10,6 +10,7 @@
 #include "commissioning/evidence.hpp"
 #include "commissioning/fit.hpp"
 #include "core/parallel.hpp"
+#include "core/phases.hpp"
 #include "formats/files/files.hpp"
 #include "formats/files/input_files.hpp"
 #include "input/sources/commission_input.hpp"
@@ -104,6 +105,7 @@ std::string report_of(const Commissioned& result, const CommissionInput& input) 
 }  // namespace
 
 Commissioned commission(const CommissionOptions& options, const Callbacks<Commissioned>& callbacks) {
+  const Phase phase("Commissioning");
   const RunOptions engine = engine_options(options.device);
   check_fraction("uncertainty", options.uncertainty, 1e-4, 0.01);
   const InputScope inputs;

@@ -8,6 +8,7 @@
 
 #include "commands/options.hpp"
 #include "core/errors.hpp"
+#include "core/phases.hpp"
 #include "formats/ct/ct_image.hpp"
 #include "formats/ct/scan.hpp"
 #include "formats/dicom/dicom_file.hpp"
@@ -155,6 +156,7 @@ std::vector<std::string> notes_on(const Volume& volume, const std::filesystem::p
 }  // namespace
 
 Converted convert(const ConvertOptions& options, const Callbacks<Converted>& callbacks) {
+  const Phase phase("Converting");
   const InputScope inputs;
   check_options(options);
   const auto* file = std::get_if<std::filesystem::path>(&options.input);

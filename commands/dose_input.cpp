@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/errors.hpp"
+#include "core/phases.hpp"
 
 namespace voxgray::commands {
 namespace {
@@ -61,6 +62,7 @@ Volume volume_of(const DoseArrays& arrays) {
 }
 
 SourcedDose load_dose(const DoseInput& input) {
+  const Phase phase("Reading a dose");
   if (const auto* path = std::get_if<std::filesystem::path>(&input)) return read_sourced_dose(*path);
   return load_arrays(std::get<DoseArrays>(input));
 }

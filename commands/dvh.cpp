@@ -6,6 +6,7 @@
 
 #include "analysis/dvh_noise.hpp"
 #include "core/errors.hpp"
+#include "core/phases.hpp"
 #include "formats/files/input_files.hpp"
 #include "geometry/matter.hpp"
 #include "results/dose/structured_dose.hpp"
@@ -48,6 +49,7 @@ OutputFolder claim_folder(const fs::path& path, bool overwrite) {
 }  // namespace
 
 DvhTables dvh(const DoseInput& input, const DvhOptions& options, const Callbacks<DvhTables>& callbacks) {
+  const Phase phase("Working out the DVHs");
   const InputScope inputs;
   if (options.structures.empty() && options.masks.empty())
     throw InputError("`structures` is empty; expected at least one file");

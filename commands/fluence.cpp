@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "core/errors.hpp"
+#include "core/phases.hpp"
 #include "engine/memory.hpp"
 #include "engine/sources/plan_tables.hpp"
 #include "formats/files/input_files.hpp"
@@ -41,6 +42,7 @@ const PlanFindings& only_plan(const Setup& setup) {
 }  // namespace
 
 Image fluence(const CaseInput& input, const FluenceOptions& options, const Callbacks<Image>& callbacks) {
+  const Phase phase("Working out the fluence");
   if (!(options.pixel_mm >= 0.5 && options.pixel_mm <= 20))
     throw InputError(fmt::format("`pixel_mm` is {:g}; expected 0.5 to 20", options.pixel_mm));
   kHistories.check(options.histories);

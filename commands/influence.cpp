@@ -7,6 +7,7 @@
 
 #include "core/errors.hpp"
 #include "core/parallel.hpp"
+#include "core/phases.hpp"
 #include "engine/memory.hpp"
 #include "formats/files/input_files.hpp"
 #include "results/folder/output_file.hpp"
@@ -84,6 +85,7 @@ std::optional<InfluenceFile> influence(const CaseInput& input, const InfluenceOp
     throw InputError(
         fmt::format("{}: histories is missing; give it, or `histories_per_beamlet`", asked.name));
   const Setup setup = set_up_without_limit(asked);
+  std::optional<Phase> preparing(std::in_place, "Preparing the beamlets");
   CutFields cut = cut_fields(setup, cutting, asked.accepted);
   if (options.output) check_output_file(*options.output, options.overwrite);
   const TransportSettings settings = settings_of(setup, options.variance_reduction);
@@ -102,6 +104,7 @@ std::optional<InfluenceFile> influence(const CaseInput& input, const InfluenceOp
   require_memory(estimate_memory(setup.problem.phantom->grid, {}, !device.gpus.empty()).host,
                  setup.name + ": the tally");
   const auto estimated = [&](std::size_t entries) {
+    preparing.reset();  // the beamlets report their own progress
     if (options.output)
       require_disk_space(std::filesystem::absolute(*options.output).parent_path(),
                          entries * InfluenceMatrix::kBytesPerEntry);
@@ -110,6 +113,7 @@ std::optional<InfluenceFile> influence(const CaseInput& input, const InfluenceOp
   std::optional<InfluenceMatrix> matrix =
       calculate_influence(problem, settings, device, {callbacks.progress, estimated});
   if (!matrix) return std::nullopt;
+  const Phase finishing("Finishing the matrix");
 
   for (const std::string& warning : matrix_warnings(*matrix, options.tail)) {
     description.warnings.push_back(callbacks.spell(warning));

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include "core/errors.hpp"
+#include "core/phases.hpp"
 #include "setup/case/names.hpp"
 
 namespace voxgray::commands {
 
 Case load_case(const CaseInput& input, const std::filesystem::path& base) {
+  const Phase phase("Reading the input");
   if (const auto* path = std::get_if<std::filesystem::path>(&input.json))
     return read_case(*path, input.arrays, base);
   return parse_case(std::get<JsonText>(input.json).text, "input", input.arrays, base);

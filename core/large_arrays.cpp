@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <cstdint>
+#include <functional>
 
 namespace voxgray {
 namespace {
@@ -32,6 +32,18 @@ void claim_pages(void* start, std::size_t bytes) {
     const std::size_t end = std::min((task + 1) * kHugePage - overhang, length);
     ::madvise(pages + first, end - first, kPopulate);
   });
+}
+
+std::vector<std::size_t> histogram(std::span<const std::uint16_t> values, std::size_t size) {
+  const auto count_part = [&](std::size_t first, std::size_t end) {
+    std::vector<std::size_t> counts(size);
+    for (std::size_t i = first; i < end; ++i) ++counts[values[i]];
+    return counts;
+  };
+  std::vector<std::size_t> all(size);
+  for (const std::vector<std::size_t>& part : summarise_in_parts(values.size(), count_part))
+    std::ranges::transform(all, part, all.begin(), std::plus());
+  return all;
 }
 
 }  // namespace voxgray

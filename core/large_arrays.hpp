@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -46,5 +47,8 @@ T largest(std::span<const T> values) {
     return std::ranges::max(values.subspan(first, end - first));
   }));
 }
+
+/// How often each number below `size` is among the values, on all cores. There must be no others.
+std::vector<std::size_t> histogram(std::span<const std::uint16_t> values, std::size_t size);
 
 }  // namespace voxgray

@@ -4,6 +4,7 @@
 
 #include "core/large_arrays.hpp"
 #include "core/parallel.hpp"
+#include "core/phases.hpp"
 #include "engine/fingerprint.hpp"
 #include "engine/model/tally_layout.hpp"
 #include "engine/sources/traits.hpp"
@@ -20,6 +21,7 @@ BlankVolumes blank_volumes(std::size_t voxels) {
 
 RunResult read_out(const Phantom& phantom, const TallyBasis& basis, const RunState& state,
                    BlankVolumes blank) {
+  const Phase phase("Working out the dose");
   const DoseTally& tally = state.tally;
   const TallyLayout layout(phantom.grid, basis.structures, basis.dose_quantity);
   layout.check_saved(tally);

@@ -9,6 +9,7 @@
 #include "core/assert.hpp"
 #include "core/errors.hpp"
 #include "core/interruption.hpp"
+#include "core/phases.hpp"
 #include "engine/fingerprint.hpp"
 
 namespace voxgray {
@@ -23,6 +24,7 @@ std::optional<Ending> Rounds::run() {
 }
 
 Precision Rounds::precision() const {
+  const Phase phase("Testing the uncertainty");
   // In a thin voxel, the rare large deposits are those of electrons set free at about the lowest cutoff.
   const double rare_deposit = settings_.gas_electron_cutoff * static_cast<double>(state_.units_per_mev);
   return measure_precision(*control_.target, problem_, state_.tally, rare_deposit);
@@ -82,6 +84,7 @@ bool Rounds::meets_target() {
 }
 
 void Rounds::reduce() {
+  const Phase phase("Adding up the tally");
   if (reduced_ == done_) return;
   const Stopwatch stopwatch;
   DoseTally& tally = state_.tally;

@@ -10,6 +10,7 @@
 #include "core/jobs.hpp"
 #include "core/large_arrays.hpp"
 #include "core/parallel.hpp"
+#include "core/phases.hpp"
 #include "core/stopwatch.hpp"
 #include "engine/cpu/cpu_backend.hpp"
 #include "engine/cuda/cuda_backend.hpp"
@@ -81,6 +82,7 @@ struct Simulator::Parts {
 
   /// Workers with the model loaded. The run gives them back unless it throws, which may leave them unsound.
   Workers take_workers(const Model& next, const DeviceInfo& wanted) {
+    const Phase phase("Preparing the transport");
     if (wanted != workers_device) idle_workers.reset();
     workers_device = wanted;
     if (!idle_workers) return start_workers(next, wanted);
@@ -114,6 +116,7 @@ bool Simulator::device_is_starting() const {
 }
 
 DeviceInfo Simulator::device(const RunOptions& options) {
+  const Phase phase("Starting the GPU");
   start_device(options);
   try {
     return parts_->device.get();
@@ -124,6 +127,7 @@ DeviceInfo Simulator::device(const RunOptions& options) {
 }
 
 std::shared_ptr<const Model> Simulator::model(const Problem& problem, const TransportSettings& settings) {
+  const Phase phase("Building the tables");
   return std::make_shared<const Model>(problem, settings, parts_->model);
 }
 

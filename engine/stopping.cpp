@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "core/assert.hpp"
 #include "core/parallel.hpp"
 #include "engine/model/tally_layout.hpp"
 
@@ -38,26 +39,45 @@ class MeanPrecision {
   double weight_ = 0;
 };
 
+/// Calls visit(dose, sums) for the voxels of a row along x that have a dose and are dense enough to count.
+/// The dose is in a unit of its own.
+template <class Visit>
+void for_each_dose(const Phantom& phantom, const TallyLayout& layout, const DoseTally& tally, std::size_t row,
+                   Visit visit) {
+  const auto width = static_cast<std::size_t>(phantom.grid.size.x);
+  const VoxelSums* sums = &tally.voxels[layout.entry_of_voxel(row * width)];
+  for (std::size_t x = 0; x < width; ++x) {
+    if (sums[x].sum == WideSum{}) continue;
+    const double density = phantom.density(row * width + x);
+    if (density >= UncertaintyTarget::kMinDensity) visit(sums[x].sum.value() / density, sums[x]);
+  }
+}
+
 /// Each slice has its own sums, so that the result does not depend on the threads.
 void add_voxels_above(double threshold, const Phantom& phantom, const TallyLayout& layout,
                       const DoseTally& tally, MeanPrecision& mean) {
+  VOXGRAY_ASSERT(tally.voxels.size() == layout.size());
   const auto slices = static_cast<std::size_t>(phantom.grid.size.z);
-  const auto for_each_dose = [&](auto visit) {
-    for_each_in_parallel(slices, [&](std::size_t z) {
-      layout.for_each_in_slice(tally, z, [&](std::size_t index, const VoxelSums& sums) {
-        const double density = phantom.density(index);
-        if (density >= UncertaintyTarget::kMinDensity) visit(z, sums.sum.value() / density, sums);
+  const auto rows = static_cast<std::size_t>(phantom.grid.size.y);  // in each
+  std::vector<double> maxima(slices * rows);
+  for_each_in_parallel(slices, [&](std::size_t z) {
+    for (std::size_t row = z * rows; row < (z + 1) * rows; ++row) {
+      for_each_dose(phantom, layout, tally, row, [&](double dose, const VoxelSums& /*sums*/) {
+        maxima[row] = std::max(maxima[row], dose);
       });
-    });
-  };
-  std::vector<double> maxima(slices);
-  for_each_dose([&](std::size_t z, double dose, const VoxelSums& /*sums*/) {
-    if (dose > maxima[z]) maxima[z] = dose;
+    }
   });
   const double level = threshold * std::ranges::max(maxima);
   std::vector<MeanPrecision> means(slices, mean);
-  for_each_dose([&](std::size_t z, double dose, const VoxelSums& sums) {
-    if (dose > level) means[z].add(sums, 1);
+  for_each_in_parallel(slices, [&](std::size_t z) {
+    MeanPrecision own = mean;
+    for (std::size_t row = z * rows; row < (z + 1) * rows; ++row) {
+      if (maxima[row] <= level) continue;  // as most are
+      for_each_dose(phantom, layout, tally, row, [&](double dose, const VoxelSums& sums) {
+        if (dose > level) own.add(sums, 1);
+      });
+    }
+    means[z] = own;
   });
   for (const MeanPrecision& slice : means) mean.add(slice);
 }

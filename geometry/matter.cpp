@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <functional>
 #include <numeric>
 
 #include "core/assert.hpp"
@@ -52,18 +51,6 @@ std::vector<Bin> sort_into_bins(const Matter& matter) {
     for (std::size_t i = 0; i < part.size(); ++i)
       all[i] = {all[i].sum + part[i].sum, all[i].count + part[i].count};
   }
-  return all;
-}
-
-std::vector<std::size_t> count_voxels_of_fills(const Phantom& phantom) {
-  const auto count_part = [&](std::size_t first, std::size_t end) {
-    std::vector<std::size_t> counts(phantom.fills.size());
-    for (std::size_t voxel = first; voxel < end; ++voxel) ++counts[phantom.voxels[voxel]];
-    return counts;
-  };
-  std::vector<std::size_t> all(phantom.fills.size());
-  for (const std::vector<std::size_t>& part : summarise_in_parts(phantom.voxels.size(), count_part))
-    std::ranges::transform(all, part, all.begin(), std::plus());
   return all;
 }
 
@@ -170,7 +157,7 @@ void widen(Grid& grid, Matter& matter, const Box& box, Fill fill) {
 }
 
 std::vector<MaterialShare> material_shares(const Phantom& phantom) {
-  const std::vector<std::size_t> counts = count_voxels_of_fills(phantom);
+  const std::vector<std::size_t> counts = histogram(phantom.voxels, phantom.fills.size());
   std::vector<MaterialShare> shares;
   for (std::size_t i = 0; i < counts.size(); ++i) {
     const auto [material, density] = phantom.fills[i];

@@ -4,10 +4,13 @@
 #include <cmath>
 #include <limits>
 #include <optional>
+#include <span>
 
 #include "core/assert.hpp"
 #include "core/large_arrays.hpp"
 #include "core/parallel.hpp"
+#include "core/phases.hpp"
+#include "geometry/mixture.hpp"
 
 namespace voxgray {
 namespace {
@@ -65,52 +68,6 @@ std::vector<std::vector<SidePiece>> cut_sides(const Lattice& lattice, const Grad
   }
   return sides;
 }
-
-/// Collects the masses that the lines bring to one row of the grid's voxels.
-class Row {
- public:
-  Row(std::size_t size, std::size_t materials)
-      : materials_(materials), sums_(size), masses_(size * materials) {}
-
-  void add(std::size_t x, std::uint8_t material, double density, double volume) {
-    Sums& sums = sums_[x];
-    double& mass = masses_[x * materials_ + material];
-    if (mass == 0) used_.push_back(&mass);
-    mass += density * volume;
-    sums.mass += density * volume;
-    sums.volume += volume;
-    if (mass > sums.most) {
-      sums.most = mass;
-      sums.material = material;
-    }
-  }
-
-  /// Writes the row from voxel `first` on, and empties it.
-  void finish(double voxel_volume, Fill outside, Matter& result, std::size_t first) {
-    for (std::size_t x = 0; x < sums_.size(); ++x) {
-      const double rest = voxel_volume - sums_[x].volume;
-      if (rest > 1e-6 * voxel_volume)
-        add(x, static_cast<std::uint8_t>(outside.material), outside.density, rest);
-      result.density[first + x] = static_cast<float>(sums_[x].mass / sums_[x].volume);
-      result.material[first + x] = sums_[x].material;
-      sums_[x] = {};
-    }
-    for (double* mass : used_) *mass = 0;
-    used_.clear();
-  }
-
- private:
-  struct Sums {
-    double mass = 0, volume = 0;
-    double most = 0;  // the mass of `material`
-    std::uint8_t material = 0;
-  };
-
-  std::size_t materials_;
-  std::vector<Sums> sums_;
-  std::vector<double> masses_;  // by voxel and material
-  std::vector<double*> used_;   // the entries of masses_ that are not zero, so that emptying is quick
-};
 
 /// Where a line along x crosses the faces between the cells of one of the lattice's axes.
 struct Crossing {
@@ -171,22 +128,33 @@ std::ptrdiff_t enter_lattice(const Lattice& lattice, const Gradients& gradients,
   return source;
 }
 
-/// Adds to the row the matter in a bar of cross-section `area` along x through (y, z). Each step ends at the
-/// next wall of the grid or face of the lattice, so it lies in one voxel of each.
-void add_line(const Lattice& lattice, const Gradients& gradients, const Matter& matter, const Grid& grid,
-              double y, double z, double area, Row& row) {
+/// A line along x, where it enters the part of the lattice that lies within the grid.
+struct Line {
+  double x;
+  std::ptrdiff_t source;  // the linear index of the lattice's cell there
+  Crossings crossings;
+};
+
+/// The line through (y, z), unless it misses that part.
+std::optional<Line> line_through(const Lattice& lattice, const Gradients& gradients, const Grid& grid,
+                                 double y, double z) {
   Crossings crossings;
   const std::optional<double> entry = find_entry(lattice, gradients, grid, y, z, crossings);
-  if (!entry) return;
-  double x = *entry;
-  std::ptrdiff_t source = enter_lattice(lattice, gradients, x, crossings);
+  if (!entry) return std::nullopt;
+  const std::ptrdiff_t source = enter_lattice(lattice, gradients, *entry, crossings);
+  return Line{*entry, source, crossings};
+}
 
+/// Calls visit(the grid's voxel along x, the lattice's cell, length) for each step of a line. A step ends at
+/// the next wall of the grid or face of the lattice, so it lies in one voxel of each.
+template <class Visit>
+void walk(Line line, const Grid& grid, Visit visit) {
+  auto& [x, source, crossings] = line;
   const double start = grid.min_corner().x;
   for (int voxel = static_cast<int>((x + kSameEdge - start) / grid.spacing.x); voxel < grid.size.x;) {
     const double wall = start + (voxel + 1) * grid.spacing.x;
     const double stop = std::min({wall, crossings[0].next, crossings[1].next, crossings[2].next});
-    const auto at = static_cast<std::size_t>(source);
-    row.add(static_cast<std::size_t>(voxel), matter.material[at], matter.density[at], (stop - x) * area);
+    visit(static_cast<std::size_t>(voxel), source, stop - x);
     x = stop;
     if (wall <= x + kSameEdge) ++voxel;
     for (Crossing& crossing : crossings) {
@@ -197,6 +165,90 @@ void add_line(const Lattice& lattice, const Gradients& gradients, const Matter& 
       crossing.next = (*crossing.edge - crossing.base) * crossing.run;
     }
   }
+}
+
+/// The bar of matter that a line stands for.
+struct Bar {
+  Line line;
+  double area;
+};
+
+/// Fills one row of the grid after another, from the bars that pass through it.
+class RowFiller {
+ public:
+  RowFiller(const Matter& matter, const Grid& grid, Fill outside, std::size_t materials, Matter& result)
+      : matter_(matter), grid_(grid), outside_(outside), materials_(materials), result_(result) {}
+
+  /// `first` is the index of the row's first voxel.
+  void fill(std::span<const Bar> bars, std::size_t first) {
+    masses_.resize(width() * materials_);
+    mixtures_.clear();
+    for (std::size_t x = 0; x < width(); ++x) mixtures_.emplace_back(&masses_[x * materials_]);
+    for (const Bar& bar : bars) {
+      walk(bar.line, grid_, [&](std::size_t x, std::ptrdiff_t cell, double length) {
+        add(mixtures_[x], cell, length * bar.area);
+      });
+    }
+    for (std::size_t x = 0; x < width(); ++x) finish(mixtures_[x], first + x);
+  }
+
+  /// The same, several times faster, for a lattice whose lines all take the same steps.
+  void fill_in_step(std::span<const Bar> bars, std::size_t first) {
+    if (steps_.empty() && !bars.empty()) note_steps(bars.front().line);
+    masses_.resize(materials_);
+    auto step = steps_.begin();
+    for (std::size_t x = 0; x < width(); ++x) {
+      const auto end = std::find_if(step, steps_.end(), [x](const Step& next) { return next.x != x; });
+      Mixture mixture(masses_.data());
+      for (const Bar& bar : bars) {
+        for (const Step& each : std::span(step, end))
+          add(mixture, bar.line.source + each.offset, each.length * bar.area);
+      }
+      finish(mixture, first + x);
+      step = end;
+    }
+  }
+
+ private:
+  struct Step {
+    std::size_t x;          // the grid's voxel
+    std::ptrdiff_t offset;  // of the lattice's cell from that at which the line entered
+    double length;
+  };
+
+  [[nodiscard]] std::size_t width() const { return static_cast<std::size_t>(grid_.size.x); }
+
+  void note_steps(const Line& line) {
+    walk(line, grid_, [&](std::size_t x, std::ptrdiff_t cell, double length) {
+      steps_.push_back({x, cell - line.source, length});
+    });
+  }
+
+  void add(Mixture& mixture, std::ptrdiff_t cell, double volume) const {
+    const auto at = static_cast<std::size_t>(cell);
+    mixture.add(matter_.material[at], matter_.density[at], volume);
+  }
+
+  void finish(Mixture& mixture, std::size_t voxel) {
+    const double rest = grid_.voxel_volume() - mixture.volume();
+    if (rest > 1e-6 * grid_.voxel_volume()) mixture.add(outside_.material, outside_.density, rest);
+    result_.set(voxel, mixture.take());
+  }
+
+  const Matter& matter_;
+  const Grid& grid_;
+  Fill outside_;
+  std::size_t materials_;
+  Matter& result_;
+  std::vector<double> masses_;  // the mixtures' room
+  std::vector<Mixture> mixtures_;
+  std::vector<Step> steps_;
+};
+
+/// Whether all lines along x take the same steps. They do if the faces that they cross are normal to x.
+bool lines_are_in_step(const Gradients& gradients) {
+  return std::ranges::all_of(gradients,
+                             [](Vec3d normal) { return normal.x == 0 || (normal.y == 0 && normal.z == 0); });
 }
 
 }  // namespace
@@ -210,15 +262,26 @@ Matter resample(const Lattice& lattice, const Matter& matter, const Grid& grid, 
       static_cast<std::size_t>(std::max<int>(largest<std::uint8_t>(matter.material), outside.material)) + 1;
   const auto width = static_cast<std::size_t>(grid.size.x);
   Matter result{large_vector<float>(grid.voxel_count()), large_vector<std::uint8_t>(grid.voxel_count())};
+  Phase phase("Resampling", slices.size());
   for_each_in_parallel(slices.size(), [&](std::size_t slice) {
-    Row row(width, materials);
+    RowFiller filler(matter, grid, outside, materials, result);
+    std::vector<Bar> bars;
     for (std::size_t i = 0; i < rows.size(); ++i) {
+      bars.clear();
       for (const SidePiece& z : slices[slice]) {
-        for (const SidePiece& y : rows[i])
-          add_line(lattice, gradients, matter, grid, y.middle, z.middle, y.length * z.length, row);
+        for (const SidePiece& y : rows[i]) {
+          if (const auto line = line_through(lattice, gradients, grid, y.middle, z.middle))
+            bars.push_back({*line, y.length * z.length});
+        }
       }
-      row.finish(grid.voxel_volume(), outside, result, (slice * rows.size() + i) * width);
+      const std::size_t first = (slice * rows.size() + i) * width;
+      if (lines_are_in_step(gradients)) {
+        filler.fill_in_step(bars, first);
+      } else {
+        filler.fill(bars, first);
+      }
     }
+    phase.step();
   });
   return result;
 }

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "core/assert.hpp"
+#include "core/large_arrays.hpp"
 
 namespace voxgray {
 namespace {
@@ -112,7 +113,7 @@ std::size_t painting_cost(const Grid& grid, const Solid& solid) {
 
 Painting paint_phantom(const Grid& grid, Fill background, const std::vector<Shape>& shapes) {
   VOXGRAY_ASSERT(shapes.size() < Phantom::kMaxFills);
-  Phantom phantom{grid, {}, std::vector<std::uint16_t>(grid.voxel_count())};
+  Phantom phantom{grid, {}, large_vector<std::uint16_t>(grid.voxel_count())};
   // Voxels first hold the number of their shape, with 0 for the background.
   std::uint16_t label = 0;
   std::vector<std::size_t> held;
@@ -120,8 +121,7 @@ Painting paint_phantom(const Grid& grid, Fill background, const std::vector<Shap
     ++label;
     held.push_back(std::visit([&](const auto& solid) { return paint(phantom, solid, label); }, shape.solid));
   }
-  std::vector<std::size_t> counts(shapes.size() + 1);
-  for (const std::uint16_t voxel : phantom.voxels) ++counts[voxel];
+  const std::vector<std::size_t> counts = histogram(phantom.voxels, shapes.size() + 1);
 
   // Then those numbers are replaced by indices into a table of the distinct fills that are still in use.
   std::vector<std::uint16_t> fill_of_label(counts.size());
@@ -132,7 +132,9 @@ Painting paint_phantom(const Grid& grid, Fill background, const std::vector<Shap
     fill_of_label[i] = static_cast<std::uint16_t>(known - phantom.fills.begin());
     if (known == phantom.fills.end()) phantom.fills.push_back(fill);
   }
-  for (std::uint16_t& voxel : phantom.voxels) voxel = fill_of_label[voxel];
+  for_each_stretch_in_parallel(phantom.voxels.size(), [&](std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) phantom.voxels[i] = fill_of_label[phantom.voxels[i]];
+  });
   return {std::move(phantom), std::move(held), {counts.begin() + 1, counts.end()}};
 }
 

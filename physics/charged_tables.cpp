@@ -9,6 +9,7 @@
 #include <tuple>
 #include <utility>
 
+#include "core/large_arrays.hpp"
 #include "core/parallel.hpp"
 #include "physics/annihilation.hpp"
 #include "physics/bremsstrahlung.hpp"
@@ -36,6 +37,18 @@ auto tabulate(int nodes, const Function& function) {
     for (int node = 0; node < nodes; ++node) {
       tables[charge].push_back(function(kCharges[charge], ChargedGrid::energy(node)));
     }
+  }
+  return tables;
+}
+
+ByCharge<double> stopping_powers(const Material& material, double density, int nodes) {
+  const CollisionStoppingPower stopping(material, density);
+  ByCharge<double> tables;
+  for (int node = 0; node < nodes; ++node) {
+    const double energy = ChargedGrid::energy(node);
+    const double correction = stopping.density_correction(energy);
+    for (std::size_t charge = 0; charge < kChargeCount; ++charge)
+      tables[charge].push_back(stopping.with_correction(kCharges[charge], energy, correction));
   }
   return tables;
 }
@@ -156,7 +169,7 @@ void ChargedTables::add_distributions(std::span<const Material> materials, doubl
   const double least_strength =
       step_strengths_[steps - CoarseGrid::kNodes + nodes - 1];  // last level, top node
   const GoudsmitSaunderson series(least_strength);
-  deflections_.resize(materials.size() * kChargeCount * steps);
+  deflections_ = large_vector<QuantileTable>(materials.size() * kChargeCount * steps);
   stretches_.resize(deflections_.size());
   photon_shares_.resize(materials.size() * CoarseGrid::kNodes);
   const std::vector<ElasticScattering> elastic(materials.begin(), materials.end());
@@ -201,17 +214,16 @@ void ChargedTables::add_rates(std::span<const Material> materials, std::span<con
     });
   }
   const double water_electrons = electrons_per_gram(reference_water());
-  const auto water = tabulate(nodes, CollisionStoppingPower(reference_water(), reference_water().density));
+  const auto water = stopping_powers(reference_water(), reference_water().density, nodes);
 
-  rates_.resize(media.size() * kChargeCount * ChargedGrid::kNodes);
-  hard_rates_.resize(rates_.size());
+  rates_ = large_vector<ChargedRates>(media.size() * kChargeCount * ChargedGrid::kNodes);
+  hard_rates_ = large_vector<HardRates>(rates_.size());
   // A deposit that reads past the filled nodes fails the run.
   water_ratios_.resize(media.size() * ChargedGrid::kNodes, std::numeric_limits<float>::quiet_NaN());
   for_each_in_parallel(media.size(), [&](std::size_t index) {
     const Medium& medium = media[index];
     const double electrons = electrons_per_gram(materials[medium.material]);
-    const auto unrestricted =
-        tabulate(nodes, CollisionStoppingPower(materials[medium.material], medium.density));
+    const auto unrestricted = stopping_powers(materials[medium.material], medium.density, nodes);
     for (std::size_t charge = 0; charge < kChargeCount; ++charge) {
       for (int node = 0; node < nodes; ++node) {
         const CollisionMoments& moments = by_threshold.at(medium.threshold)[charge][node];

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cmath>
 #include <cstddef>
 #include <mutex>
@@ -147,6 +148,7 @@ DecodedElement decode(int atomic_number) {
 const DecodedElement& decoded_element(int atomic_number) {
   struct Slot {
     std::once_flag once;
+    std::atomic<bool> is_decoded = false;  // far quicker to ask than `once`
     DecodedElement value;
   };
   static std::array<Slot, kMaxAtomicNumber> slots;
@@ -155,7 +157,9 @@ const DecodedElement& decoded_element(int atomic_number) {
     throw std::out_of_range(std::string("no data for atomic number ").append(std::to_string(atomic_number)));
   }
   Slot& slot = slots[atomic_number - 1];
+  if (slot.is_decoded) return slot.value;
   std::call_once(slot.once, [&] { slot.value = decode(atomic_number); });
+  slot.is_decoded = true;
   return slot.value;
 }
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <optional>
 
+#include "core/large_arrays.hpp"
 #include "core/parallel.hpp"
 #include "physics/composition.hpp"
 #include "physics/photon_distributions.hpp"
@@ -33,7 +34,8 @@ PhotonTables::PhotonTables(std::span<const Material> materials, double cutoff, d
     : cutoff_(cutoff),
       cross_sections_(materials.size() * PhotonGrid::kNodes),
       energy_transfers_(cross_sections_.size()),
-      angles_(materials.size() * PhotonView::kTabulatedAngles * AngleGrid::kNodes),
+      angles_(
+          large_vector<QuantileTable>(materials.size() * PhotonView::kTabulatedAngles * AngleGrid::kNodes)),
       pair_shares_(materials.size() * CoarseGrid::kNodes) {
   for (const Material& material : materials) {
     for (const Constituent& part : material.constituents) add_shells(part);
@@ -51,13 +53,17 @@ void PhotonTables::add_distributions(std::span<const Material> materials, double
                        [&](std::size_t index) { scattering[index].emplace(materials[index]); });
   // A task for each material and node, so that a phantom of one material uses all cores too.
   const std::size_t angle_nodes = AngleGrid::nodes_up_to(max_energy);
+  std::vector<QuantileTable> photoelectrons(angle_nodes);  // the same in all materials
+  for_each_in_parallel(angle_nodes, [&](std::size_t node) {
+    photoelectrons[node] = photoelectron_quantiles(AngleGrid::energy(static_cast<int>(node)));
+  });
   for_each_in_parallel(materials.size() * angle_nodes, [&](std::size_t task) {
     const std::size_t material = task / angle_nodes;
     const std::size_t node = task % angle_nodes;
     const double energy = AngleGrid::energy(static_cast<int>(node));
     angles_[angle_table(material, PhotonProcess::kCompton, node)] = scattering[material]->compton(energy);
     angles_[angle_table(material, PhotonProcess::kRayleigh, node)] = scattering[material]->rayleigh(energy);
-    angles_[angle_table(material, PhotonProcess::kPhotoelectric, node)] = photoelectron_quantiles(energy);
+    angles_[angle_table(material, PhotonProcess::kPhotoelectric, node)] = photoelectrons[node];
   });
   const std::size_t pair_nodes = CoarseGrid::nodes_up_to(max_energy);
   for_each_in_parallel(materials.size() * pair_nodes, [&](std::size_t task) {

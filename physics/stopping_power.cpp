@@ -89,6 +89,10 @@ CollisionStoppingPower::CollisionStoppingPower(const Material& material, double 
       density_correction_(material, density) {}
 
 double CollisionStoppingPower::operator()(ParticleKind kind, double energy) const {
+  return with_correction(kind, energy, density_correction_(energy));
+}
+
+double CollisionStoppingPower::with_correction(ParticleKind kind, double energy, double correction) const {
   const double tau = energy / kElectronMass;
   const double logarithm =
       2 * std::log(energy / mean_excitation_) + std::log1p(tau / 2) + close_collision_term(kind, energy);
@@ -96,7 +100,7 @@ double CollisionStoppingPower::operator()(ParticleKind kind, double energy) cons
   // The floor is a judgement that only keeps their ranges finite.
   constexpr double kLeastStoppingNumber = 1;
   return electrons_per_gram_ * rutherford_constant(energy) *
-         std::max(logarithm - density_correction_(energy), kLeastStoppingNumber);
+         std::max(logarithm - correction, kLeastStoppingNumber);
 }
 
 CollisionMoments collision_moments(ParticleKind kind, double energy, double threshold) {

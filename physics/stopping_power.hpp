@@ -45,6 +45,10 @@ class CollisionStoppingPower {
 
   [[nodiscard]] double operator()(ParticleKind kind, double energy) const;
 
+  /// The same in two steps, because δ takes long to find and serves both charges.
+  [[nodiscard]] double density_correction(double energy) const { return density_correction_(energy); }
+  [[nodiscard]] double with_correction(ParticleKind kind, double energy, double correction) const;
+
  private:
   double electrons_per_gram_;
   double mean_excitation_;

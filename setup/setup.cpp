@@ -6,6 +6,7 @@
 
 #include "core/assert.hpp"
 #include "core/errors.hpp"
+#include "core/phases.hpp"
 #include "engine/sources/traits.hpp"
 #include "setup/patient/devices.hpp"
 #include "setup/sources/sources.hpp"
@@ -22,6 +23,7 @@ void check_histories(const Case& asked) {
 
 /// The second half of set-up: all that follows once there is a patient.
 Setup set_up_on(std::shared_ptr<const Patient> patient, const Case& asked) {
+  const Phase phase("Setting up the sources");
   Warnings warnings = patient->warnings;
   warnings.doubts.accept(asked.accepted);
   SourceSetup sources = set_up_sources(asked, *patient, warnings);

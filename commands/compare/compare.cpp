@@ -8,6 +8,7 @@
 #include "commands/compare/steps.hpp"
 #include "commands/options.hpp"
 #include "core/errors.hpp"
+#include "core/phases.hpp"
 #include "formats/files/files.hpp"
 #include "formats/files/input_files.hpp"
 #include "formats/image/image_file.hpp"
@@ -132,6 +133,7 @@ Objection::Kind objection_named(std::string_view word) {
 
 Compared compare(const DoseInput& reference, const DoseInput& evaluated, const CompareOptions& options,
                  const Callbacks<Compared>& callbacks) {
+  const Phase phase("Comparing");
   const InputScope inputs;
   check_options(options);
   std::vector<fs::path> dose_files;

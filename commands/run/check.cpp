@@ -6,6 +6,7 @@
 
 #include "core/errors.hpp"
 #include "core/parallel.hpp"
+#include "core/phases.hpp"
 #include "formats/files/input_files.hpp"
 #include "results/description/prepared_record.hpp"
 #include "results/folder/output_file.hpp"
@@ -43,6 +44,7 @@ std::string Prepared::record() const {
 }
 
 Prepared check(const CaseInput& input, const CheckOptions& options, const Callbacks<Prepared>& callbacks) {
+  const Phase phase("Checking");
   const RunOptions engine = engine_options(options.simulation);
   if (options.overwrite && !options.maps && !options.json)
     throw InputError("`overwrite` requires `maps` or `json`");

@@ -6,6 +6,7 @@
 
 #include "commands/run/one_run.hpp"
 #include "core/errors.hpp"
+#include "core/phases.hpp"
 #include "core/stopwatch.hpp"
 #include "results/checkpoint/saved_runs.hpp"
 
@@ -24,6 +25,7 @@ fs::path saved_run_in(const fs::path& path) {
 }  // namespace
 
 Finished merge(const MergeRequest& request, const RunCallbacks& callbacks) {
+  const Phase phase("Merging");
   const Stopwatch clock;
   const InputScope inputs;
   const OutputOptions output = checked(request.files);

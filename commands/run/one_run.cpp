@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/errors.hpp"
+#include "core/phases.hpp"
 #include "results/checkpoint/saved_runs.hpp"
 
 namespace voxgray::commands {
@@ -52,6 +53,7 @@ Case OneRun::requested(Case given) const {
 }
 
 void OneRun::transport(std::shared_ptr<const Setup> setup, Simulator& simulator) {
+  std::optional<Phase> preparing(std::in_place, "Preparing the run");
   if (ranks().leads()) callbacks_.warn_of(setup->warnings);
   details_.target = uncertainty_target(request_.stop, *setup);
   const TransportSettings settings = resolve_settings(*setup, engine_.variance_reduction);
@@ -74,6 +76,7 @@ void OneRun::transport(std::shared_ptr<const Setup> setup, Simulator& simulator)
     callbacks_.begin({prepared_, details_.target, state_.tally.histories, state_.backend});
   }
   details_.setup_seconds = clock_.seconds();
+  preparing.reset();  // the transport reports its own progress
   result_ = simulator.run(problem, engine_, control(), state_, std::move(model));
   if (result_ && !request_.folder) simulator.pack(state_);  // the caller may keep many results
 }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/errors.hpp"
+#include "core/phases.hpp"
 #include "formats/dicom/dicom_file.hpp"
 #include "formats/image/image_file.hpp"
 
@@ -68,6 +69,7 @@ Scan scan_of_image(StoredImage image, const std::string& name) {
 
 Scan read_scan(const std::filesystem::path& path, const std::optional<std::string>& series,
                std::span<const std::filesystem::path> referring, const ScanRules& rules) {
+  const Phase phase("Reading the CT");
   Scan scan = read_any(path, series, referring, rules);
   check_axes(scan.lattice, path.string());
   return scan;

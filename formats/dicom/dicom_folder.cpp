@@ -11,6 +11,7 @@
 
 #include "core/errors.hpp"
 #include "core/parallel.hpp"
+#include "core/phases.hpp"
 #include "formats/dicom/dicom_clues.hpp"
 #include "formats/files/input_files.hpp"
 
@@ -190,7 +191,11 @@ DicomSeries find_series(const fs::path& folder, const SeriesKind& kind,
                         const std::optional<std::string>& wanted, std::span<const fs::path> referring) {
   const std::vector<fs::path> files = list_dicom_files(folder);
   std::vector<Header> headers(files.size());
-  for_each_in_parallel(files.size(), [&](std::size_t i) { headers[i] = read_candidate(files[i], kind); });
+  Phase phase("Looking through the DICOM files", files.size());
+  for_each_in_parallel(files.size(), [&](std::size_t i) {
+    headers[i] = read_candidate(files[i], kind);
+    phase.step();
+  });
   const SeriesClues clues = gather_clues(referring, files, headers);
   DicomSeries series;
   for (const Header* header : choose_series(folder, kind, headers, wanted, clues)) {

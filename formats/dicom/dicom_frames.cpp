@@ -7,6 +7,7 @@
 #include <map>
 
 #include "core/parallel.hpp"
+#include "core/phases.hpp"
 #include "formats/files/input_files.hpp"
 
 namespace voxgray {
@@ -122,6 +123,7 @@ void for_each_frame(const std::vector<Slice>& slices,
     by_file[place->second].push_back(i);
   }
   for (const auto& [file, place] : places) note_input(file);  // the threads below are outside its scope
+  Phase phase("Reading the slices", slices.size());
   for_each_in_parallel(by_file.size(), [&](std::size_t place) {
     const DicomElements file = DicomElements::open(slices[by_file[place].front()].file);
     const std::vector<DicomFrame> frames = DicomFrame::all_of(file);
@@ -129,6 +131,7 @@ void for_each_frame(const std::vector<Slice>& slices,
       const std::size_t index = slices[i].frame.value_or(0);
       if (index >= frames.size()) file.fail(dicom::kNumberOfFrames, "the frames that it had a moment ago");
       visit(i, frames[index]);
+      phase.step();
     }
   });
 }

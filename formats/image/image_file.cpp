@@ -38,8 +38,28 @@ itk::ImageIOBase::Pointer make_writer(const std::filesystem::path& path) {
   return itk::MetaImageIO::New().GetPointer();
 }
 
+/// Whether a file is an NRRD's header and then the values. This takes no memory, unlike reading the image.
+bool is_nrrd_of(const std::filesystem::path& path, std::span<const float> values) {
+  std::ifstream file = open_file(path);
+  std::string line;
+  if (!std::getline(file, line) || !line.starts_with("NRRD")) return false;
+  while (!line.empty()) {  // an empty line ends the header
+    if (!std::getline(file, line)) return false;
+  }
+  std::vector<float> block(1 << 16);
+  while (!values.empty()) {
+    block.resize(std::min(block.size(), values.size()));
+    file.read(reinterpret_cast<char*>(block.data()),
+              static_cast<std::streamsize>(std::span(block).size_bytes()));
+    if (!file || !std::ranges::equal(block, values.first(block.size()))) return false;
+    values = values.subspan(block.size());
+  }
+  return true;
+}
+
 bool reads_back(const std::filesystem::path& path, std::span<const float> values) try {
   const Glance glance;
+  if (is_nrrd_name(path)) return is_nrrd_of(path, values);
   return std::ranges::equal(read_stored_image(path).values, values);
 } catch (const InputError&) {
   return false;

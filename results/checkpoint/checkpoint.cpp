@@ -12,6 +12,7 @@
 #include "core/jobs.hpp"
 #include "core/large_arrays.hpp"
 #include "core/parallel.hpp"
+#include "core/phases.hpp"
 #include "engine/memory.hpp"
 #include "formats/files/files.hpp"
 #include "formats/files/large_file.hpp"
@@ -197,6 +198,7 @@ Description CheckpointReader::description() const {
 }
 
 void CheckpointReader::add_voxels(std::vector<VoxelSums>& sums) {
+  Phase phase("Reading a tally", block_count(entries_));
   if (sums.empty()) {
     require_memory(entries_ * sizeof(VoxelSums), name_);
     sums = large_vector<VoxelSums>(entries_);
@@ -209,6 +211,7 @@ void CheckpointReader::add_voxels(std::vector<VoxelSums>& sums) {
     for_each_in_parallel(count, [&](std::size_t i) {
       if (!add_packed_sums(verified(std::move(sections[i])), block_of(std::span(sums), first + i)))
         fail("a block of its tally is of the wrong size");
+      phase.step();
     });
   }
   if (bytes_left_ > 0) fail("there is more after its end");

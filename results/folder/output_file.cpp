@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "core/errors.hpp"
+#include "core/phases.hpp"
 #include "formats/files/files.hpp"
 #include "formats/files/input_files.hpp"
 #include "results/folder/run_files.hpp"
@@ -49,6 +50,7 @@ void require_disk_space(const fs::path& folder, std::uintmax_t bytes) {
 
 void PendingFiles::add(const fs::path& path, bool overwrite,
                        const std::function<void(const fs::path&)>& write) {
+  const Phase phase("Writing the results");
   const fs::path target = free_target(path, overwrite);
   if (std::ranges::count(files_, target, &File::target) > 0)
     throw InputError(fmt::format("{} is named for two outputs; give each a name of its own", path.string()));

@@ -13,6 +13,7 @@
 #include "core/errors.hpp"
 #include "core/interruption.hpp"
 #include "core/parallel.hpp"
+#include "core/phases.hpp"
 #include "formats/files/files.hpp"
 #include "formats/files/input_files.hpp"
 #include "results/folder/output_file.hpp"
@@ -139,6 +140,7 @@ void OutputFolder::release() noexcept {
 }
 
 void OutputFolder::publish(const std::function<void(const fs::path&)>& write) const {
+  const Phase phase("Writing the results");
   const StagingFolder staging(path_, kStagingPrefix);
   std::vector<std::string> written = names_;
   staging.fill([&] {

@@ -10,6 +10,7 @@
 #include "core/errors.hpp"
 #include "core/large_arrays.hpp"
 #include "core/parallel.hpp"
+#include "core/phases.hpp"
 #include "core/point_text.hpp"
 #include "core/stopwatch.hpp"
 #include "results/run/dvh_tables.hpp"
@@ -79,6 +80,7 @@ std::vector<std::string> Outcome::all_warnings() const {
 }
 
 Outcome analyse(Description description, RunState state, RunResult result, RunDetails details) {
+  const Phase phase("Analysing the dose");
   const Stopwatch stopwatch;
   scale_to_unit(description, result.dose);
   const std::optional<DoseSummary> summary =

@@ -9,6 +9,7 @@
 #include "core/assert.hpp"
 #include "core/errors.hpp"
 #include "core/jobs.hpp"
+#include "core/phases.hpp"
 #include "core/stopwatch.hpp"
 #include "core/suggestion.hpp"
 #include "formats/dicom/dicom_file.hpp"
@@ -132,6 +133,7 @@ RunFolder::RunFolder(fs::path path, OutputOptions options, Description descripti
 }
 
 void RunFolder::save_checkpoint(const RunState& state) {
+  const Phase phase("Saving a checkpoint");
   VOXGRAY_ASSERT(options_.checkpoint);
   folder_.replace(kCheckpointName,
                   [&](const fs::path& staged) { checkpoint_writer_.get().write(staged, state); });

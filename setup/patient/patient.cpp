@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/phases.hpp"
 #include "geometry/matter.hpp"
 #include "setup/patient/ct_phantom.hpp"
 #include "setup/patient/painted_phantom.hpp"
@@ -38,6 +39,7 @@ std::vector<Material> take_used_materials(Phantom& phantom, const MaterialList& 
 }  // namespace
 
 Patient set_up_patient(const Case& asked, const SourceNeeds& needs) {
+  const Phase phase("Setting up the phantom");
   const PatientContext context{asked.name, needs,
                                asked.of_first_release ? kFirstReleaseRules : PhantomRules{}};
   const std::optional<StructuresCase>& asked_structures = asked.patient.structures;
@@ -65,6 +67,7 @@ Patient set_up_patient(const Case& asked, const SourceNeeds& needs) {
   // 2. The structures, which may change some of those voxels.
   ScoredStructures scored;
   if (asked_structures) {
+    const Phase of_structures("Setting up the structures");
     scored = set_up_structures(*asked_structures, ct, context, materials, draft, warnings);
     patient.resolved.structures = std::move(scored.resolved);
   }

@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import resource
+import select
 import shutil
 import signal
 import subprocess
@@ -171,6 +172,33 @@ class Safety(ProgramTest):
             finally:
                 process.kill()
         return shown.decode()
+
+    def test_a_slow_phase_shows_on_a_terminal_unless_quiet(self) -> None:
+        """Each input is a pipe, so reading it lasts until this test has seen enough."""
+        runs = {}
+        for name, flags in {"quiet": ["--quiet"], "loud": []}.items():
+            os.mkfifo(self.folder / f"{name}.json")
+            terminal, device = pty.openpty()
+            self.addCleanup(os.close, terminal)
+            self.addCleanup(os.close, device)
+            command = [BINARY, "run", f"{name}.json", "-o", name, *flags]
+            process = subprocess.Popen(command, cwd=self.folder, stdout=device, stderr=device)
+            self.addCleanup(process.kill)
+            runs[name] = (process, terminal, (self.folder / f"{name}.json").open("w"))
+
+        def read_until(name: str, text: bytes) -> bytes:
+            shown = b""
+            while text not in shown:
+                shown += os.read(runs[name][1], 1000)
+            return shown
+
+        read_until("loud", b"Reading the input\r")  # drawn, and then drawn again
+        for _, _, pipe in runs.values():
+            with pipe:
+                json.dump(small_case(), pipe)
+        self.assertIn(b"\r\x1b[KInput ", read_until("loud", b"Results"))  # the line was wiped first
+        self.assertEqual([process.wait() for process, _, _ in runs.values()], [0, 0])
+        self.assertEqual(select.select([runs["quiet"][1]], [], [], 0)[0], [])
 
     def test_interruption_leaves_nothing_half_written(self) -> None:
         before = contents(self.simulate(small_case()))

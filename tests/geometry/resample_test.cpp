@@ -93,6 +93,41 @@ TEST(Resample, PutsAnObliqueVoxelWhereItBelongs) {
   }
 }
 
+/// The mass of each material that an upright lattice has in a box, from the overlap of each of its cells.
+std::array<double, 3> masses_in(const Box& box, const Lattice& lattice, const Matter& matter) {
+  std::array<double, 3> masses{};
+  for (std::size_t voxel = 0; voxel < lattice.voxel_count(); ++voxel) {
+    double volume = 1;
+    std::size_t rest = voxel;
+    for (const LatticeAxis& axis : lattice.axes) {
+      const std::size_t cell = rest % axis.size();
+      rest /= axis.size();
+      const auto [low, high] = std::minmax(
+          {dot(box.min - lattice.origin, axis.direction), dot(box.max - lattice.origin, axis.direction)});
+      volume *= std::max(0.0, std::min(high, axis.edges[cell + 1]) - std::max(low, axis.edges[cell]));
+    }
+    masses.at(matter.material[voxel]) += volume * matter.density[voxel];
+  }
+  return masses;
+}
+
+TEST(Resample, GivesEachVoxelTheMatterThatOverlapsIt) {
+  Random random(4);
+  for (int trial = 0; trial < 12; ++trial) {
+    const Lattice lattice = random_lattice(random, 0);
+    const Matter matter = random_matter(random, lattice.voxel_count(), 3);
+    const Grid grid = covering_grid(lattice, random_vector(random, 2, 5), {});
+    const Matter result = resample(lattice, matter, grid, kNothing);
+    for (std::size_t voxel = 0; voxel < grid.voxel_count(); ++voxel) {
+      const Vec3d centre = grid.centre(grid.cell(voxel));
+      const auto masses =
+          masses_in({centre - 0.5 * grid.spacing, centre + 0.5 * grid.spacing}, lattice, matter);
+      ASSERT_NEAR(result.density[voxel] * grid.voxel_volume() / (masses[0] + masses[1] + masses[2]), 1, 1e-5);
+      ASSERT_EQ(result.material[voxel], std::ranges::max_element(masses) - masses.begin());
+    }
+  }
+}
+
 TEST(Resample, TakesTheMaterialWithMostMass) {
   const Lattice lattice{{},
                         {LatticeAxis::even({1, 0, 0}, 5, 1), LatticeAxis::even({0, 1, 0}, 1, 1),
@@ -105,7 +140,7 @@ TEST(Resample, TakesTheMaterialWithMostMass) {
 
 TEST(Quantize, KeepsEachMaterialsMassWithinTheLimitOfFills) {
   Random random(3);
-  const Grid grid{{50, 50, 50}, {1, 2, 3}, {}};
+  const Grid grid{{90, 80, 75}, {1, 2, 3}, {}};  // enough for the voxels to be sorted in two parts
   for (const unsigned materials : {3U, 255U}) {
     const Matter matter = random_matter(random, grid.voxel_count(), materials);
     const Phantom phantom = quantize(grid, matter);
