@@ -161,7 +161,9 @@ Publication RunFolder::publish(const Outcome& outcome, const BeforePublishing& b
   folder_.publish([&](const fs::path& staging) {
     const InputFiles inputs = noted_inputs();
     const Job tally = [&] {
-      if (options_.checkpoint) checkpoint_writer_.get().write(staging / kTallyName, outcome.state);
+      if (!options_.checkpoint) return;
+      checkpoint_writer_.get().write(staging / kTallyName, outcome.state);
+      sync_file(staging / kTallyName);
     };
     const Job report = [&] {
       const InputScope of_this_thread(inputs);  // the report must know them, to keep their names out
