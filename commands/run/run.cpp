@@ -28,7 +28,9 @@ RunEnding run(const CaseInput& input, const RunRequest& request, const RunCallba
     simulator.reset();
     if (request.last_use_of_gpus) std::ranges::for_each(gpus, leave_gpu);
   });
-  return one_run.finish(inputs);
+  RunEnding ending = one_run.finish(inputs);
+  clearing.wait();
+  return ending;
 }
 
 Publication save(const Finished& finished, const std::filesystem::path& folder,

@@ -6,6 +6,7 @@
 #include <limits>
 #include <vector>
 
+#include "core/parallel.hpp"
 #include "formats/files/gzip_file.hpp"
 #include "formats/text/base64.hpp"
 
@@ -23,12 +24,14 @@ Layer encode(std::span<const float> values, std::size_t codes, const Encode& cod
   std::string bytes(start + values.size() * (codes > 256 ? 2 : 1), '\0');
   std::memcpy(bytes.data(), table.data(), start);
   const auto last = static_cast<float>(codes - 1);
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const auto code =
-        static_cast<unsigned>(values[i] < 0 ? last : std::clamp(code_of(values[i]) + 0.5F, 0.0F, last - 1));
-    bytes[start + i] = static_cast<char>(code % 256);
-    if (codes > 256) bytes[start + values.size() + i] = static_cast<char>(code / 256);
-  }
+  for_each_stretch_in_parallel(values.size(), [&](std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) {
+      const auto code =
+          static_cast<unsigned>(values[i] < 0 ? last : std::clamp(code_of(values[i]) + 0.5F, 0.0F, last - 1));
+      bytes[start + i] = static_cast<char>(code % 256);
+      if (codes > 256) bytes[start + values.size() + i] = static_cast<char>(code / 256);
+    }
+  });
   return {codes, base64_text(deflated(bytes))};
 }
 

@@ -101,6 +101,7 @@ Slices::Slices(const BinEdges& edges, std::span<const float> dose, double maximu
     step *= edges.size(a);
   }
   whole = offsets[0].size() * offsets[1].size() * offsets[2].size() <= 3 * kPixelsPerAxis;
+  bins.reserve(3 * kPixelsPerAxis);
   for (std::size_t a = 0; a < 3; ++a) {
     const std::vector<std::size_t>& columns = offsets[a == 0 ? 1 : 0];
     const std::vector<std::size_t>& rows = offsets[a == 2 ? 1 : 2];

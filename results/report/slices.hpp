@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/dose_map.hpp"
+#include "core/large_arrays.hpp"
 #include "geometry/structure.hpp"
 
 namespace voxgray {
@@ -33,8 +34,10 @@ struct Slices {
   /// value_of(bin) at each pixel: the slices across x, then y, then z, each with its lower axis fastest.
   template <class Value>
   [[nodiscard]] std::vector<float> sample(const Value& value_of) const {
-    std::vector<float> values(bins.size());
-    for (std::size_t pixel = 0; pixel < bins.size(); ++pixel) values[pixel] = value_of(bins[pixel]);
+    std::vector<float> values = large_vector<float>(bins.size());
+    for_each_stretch_in_parallel(bins.size(), [&](std::size_t first, std::size_t end) {
+      for (std::size_t pixel = first; pixel < end; ++pixel) values[pixel] = value_of(bins[pixel]);
+    });
     return values;
   }
 
