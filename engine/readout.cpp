@@ -2,7 +2,9 @@
 
 #include <utility>
 
+#include "core/large_arrays.hpp"
 #include "core/parallel.hpp"
+#include "core/phases.hpp"
 #include "engine/fingerprint.hpp"
 #include "engine/model/tally_layout.hpp"
 #include "engine/sources/traits.hpp"
@@ -13,8 +15,13 @@ TallyBasis tally_basis(const Problem& problem, const TransportSettings& settings
   return {problem.structures->size(), problem.dose_quantity, settings, max_history_energy(problem.sources)};
 }
 
+BlankVolumes blank_volumes(std::size_t voxels) {
+  return {large_vector<float>(voxels), large_vector<float>(voxels)};
+}
+
 RunResult read_out(const Phantom& phantom, const TallyBasis& basis, const RunState& state,
                    BlankVolumes blank) {
+  const Phase phase("Working out the dose");
   const DoseTally& tally = state.tally;
   const TallyLayout layout(phantom.grid, basis.structures, basis.dose_quantity);
   layout.check_saved(tally);
@@ -24,10 +31,9 @@ RunResult read_out(const Phantom& phantom, const TallyBasis& basis, const RunSta
   RunResult result;
   result.settings = basis.settings;
   result.transport_seconds = state.seconds;
+  if (blank.dose.size() != phantom.voxels.size()) blank = blank_volumes(phantom.voxels.size());
   result.dose = std::move(blank.dose);
   result.uncertainty = std::move(blank.uncertainty);
-  result.dose.resize(phantom.voxels.size());
-  result.uncertainty.resize(phantom.voxels.size());
   for_each_in_parallel(static_cast<std::size_t>(phantom.grid.size.z), [&](std::size_t z) {
     layout.for_each_in_slice(tally, z, [&](std::size_t index, const VoxelSums& sums) {
       const double joules = sums.sum.value() * to_mev_per_history * kJoulePerMeV;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/assert.hpp"
+#include "core/large_arrays.hpp"
 #include "core/parallel.hpp"
 #include "engine/cpu/cpu_column.hpp"
 #include "engine/cpu/history_pool.hpp"
@@ -24,19 +25,19 @@ class CpuBackend final : public Backend, private Intake {
     model_ = model;
     view_ = model.view();
     tally_ = {};
-    tally_.voxels.resize(model.layout().size());
+    provide_voxels();
   }
 
   void run(HistoryRange range) override {
     VOXGRAY_ASSERT(range.count <= kMaxLaunchHistories);
-    tally_.voxels.resize(model_.layout().size());  // hand_over takes them away
+    provide_voxels();
     running_ = range;
     model_.sources().deliver(range, view_.key, *this);
     tally_.histories += range.count;
   }
 
   void run_fed(HistoryRange range, const Feeder& feeder) override {
-    tally_.voxels.resize(model_.layout().size());
+    provide_voxels();
     running_ = range;
     feeder.feed(range, Share::whole(view_.key), *this);
     tally_.histories += range.count;
@@ -71,6 +72,11 @@ class CpuBackend final : public Backend, private Intake {
   /// The histories that a thread takes at a time: enough to make their shared counter cheap, and few enough
   /// for the threads to finish together.
   static constexpr std::uint64_t kChunk = 32;
+
+  /// hand_over takes them away. Deposits are scattered so widely that they gain from huge pages.
+  void provide_voxels() {
+    if (tally_.voxels.empty()) tally_.voxels = large_vector<VoxelSums>(model_.layout().size());
+  }
 
   void take_sampled(HistoryRange range) override {
     transport(range, {}, [](CpuHistoryPool& pool, std::uint64_t number) { pool.start(number); });
