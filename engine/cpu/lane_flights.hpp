@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "core/lane_memory.hpp"
 #include "engine/cpu/pack_flights.hpp"
 #include "engine/transport/charged_flight.hpp"
@@ -38,7 +40,7 @@ inline void push_if(Lanes<bool> condition, const ElectronOf<Reals>& electrons, c
 template <class Flight>
 LaneSet fly(const TransportView& view, const HistoryPack& pack, Event event, Flight flight) {
   History* addresses[kLanes];  // a copy, of which the compiler knows that no store changes it
-  std::memcpy(addresses, pack.histories, sizeof(addresses));
+  std::copy_n(pack.histories, kLanes, addresses);
   const auto history_of = [&](int lane) { return addresses[lane]; };
   HistoryOf<Reals> histories;
   load_lanes(histories, history_of);

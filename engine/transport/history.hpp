@@ -43,8 +43,8 @@ enum class Event : std::uint32_t {
 /// A particle that has yet to take one has only the level that it will begin with.
 template <class Real>
 struct Step {
-  Int<Real>
-      code;  // the step's number in the tables, or the bitwise complement of that level, which is negative
+  /// The step's number in the tables, or the bitwise complement of that level, which is negative.
+  Int<Real> code;
 
   HOST_DEVICE static Step before_first(int level) { return {~level}; }
   HOST_DEVICE static Step at(Int<Real> level, Real energy) { return {ChargedView::step_at(level, energy)}; }
