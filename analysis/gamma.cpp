@@ -62,11 +62,12 @@ void search_points(const DoseMap& reference, const GammaSearch& search, const Co
   std::atomic<std::size_t> outside = 0;
   for_each_in_parallel(ys.size() * zs.size(), [&](std::size_t row) {
     GammaSearch::Point point{xs[0], ys[row % ys.size()], zs[row / ys.size()]};
+    GammaSearch::Trail trail;
     for (std::size_t x = 0, bin = row * xs.size(); x < xs.size(); ++x, ++bin) {
       const float dose = reference.dose[bin];
       if (dose < level || (settings.local && dose == 0)) continue;
       point[0] = xs[x];
-      result.values[bin] = static_cast<float>(search.gamma(point, dose, result.dose_criterion(dose)));
+      result.values[bin] = static_cast<float>(search.gamma(point, dose, result.dose_criterion(dose), trail));
       if (std::ranges::any_of(point, &GammaSearch::Coordinate::outside)) ++outside;
     }
   });

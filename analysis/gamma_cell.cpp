@@ -183,6 +183,12 @@ class CellSearch {
 
 }  // namespace
 
+double least_gamma_squared(const GammaBox& box) {
+  Triple middle{};
+  for (int i = 0; i < 3; ++i) middle[i] = (box.low[i] + box.high[i]) / 2;
+  return plane_bound({middle, box.value, box.slope, {}, 0}, {box.low, box.high}, box.slack).gamma_squared;
+}
+
 double gamma_bar(double best_squared) {
   const double best = std::sqrt(best_squared);
   double bar = std::max(0.0, best - kGammaAccuracy);

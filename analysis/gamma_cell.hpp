@@ -18,6 +18,17 @@ struct GammaCell {
   std::array<double, 8> corners;    // the doses, with x running fastest
 };
 
+/// A box in which the dose is nowhere further than `slack` from a plane.
+struct GammaBox {
+  std::array<double, 3> low, high;
+  double value;  // of the plane, in the middle of the box
+  std::array<double, 3> slope;
+  double slack;
+};
+
+/// A lower bound on γ² in the box.
+double least_gamma_squared(const GammaBox& box);
+
 /// The bar: the value of γ² that a region must be able to undercut to be worth searching, given the best so
 /// far. It lies kGammaAccuracy below the best gamma, but closer where that could turn a failure into a pass.
 double gamma_bar(double best_squared);

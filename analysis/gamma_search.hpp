@@ -2,10 +2,12 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "analysis/dose_map.hpp"
 #include "analysis/gamma.hpp"
+#include "analysis/gamma_blocks.hpp"
 
 /// The search for the minimum in the gamma index of one reference point.
 namespace voxgray {
@@ -16,6 +18,11 @@ namespace voxgray {
 /// visits the cells outwards from the point. It passes over a cell if its distance and the range of its
 /// corners' doses already rule out a better gamma, and gives the others to gamma_cell.hpp. It ends where the
 /// distance alone exceeds the best gamma so far. Without interpolation, it visits centres instead of cells.
+///
+/// The cells within reach of a failing point grow with the cube of the grid's fineness. So on a fine grid the
+/// search visits blocks of cells (gamma_blocks.hpp), and opens only those whose bounds leave room for a
+/// better gamma, the most promising first. Few do on each level, so a point costs about the logarithm of the
+/// fineness.
 class GammaSearch {
  public:
   /// A reference point along one axis.
@@ -26,6 +33,19 @@ class GammaSearch {
   };
   using Point = std::array<Coordinate, 3>;
 
+  /// What the search of one point leaves to that of the next, which is quickest if they are neighbours.
+  class Trail {
+    friend class GammaSearch;
+    struct Waiting {
+      double bound;  // γ² is at least this in the block
+      std::size_t level;
+      BlockIndex index;
+    };
+    std::optional<BlockIndex> best_cell_;  // of the last point
+    BlockIndex nearest_cell_{};
+    std::vector<Waiting> waiting_;  // the blocks that are still to be opened, the next one last
+  };
+
   /// `evaluated` must outlive this object.
   GammaSearch(const DoseMap& evaluated, const GammaSettings& settings);
 
@@ -34,29 +54,28 @@ class GammaSearch {
 
   /// The gamma of a point whose reference dose is `dose`, or kGammaCap if it is more. `criterion` is the dose
   /// criterion, in the unit of the doses, and must be above zero.
-  [[nodiscard]] double gamma(const Point& point, double dose, double criterion) const;
+  [[nodiscard]] double gamma(const Point& point, double dose, double criterion, Trail& trail) const;
 
  private:
-  /// Cell i spans the centres i and i + span; with a span of 0 it is a centre alone.
-  struct Axis {
-    std::vector<double> centres;  // in units of the distance criterion
-    std::size_t span = 0;
-    std::size_t stride = 0;
-  };
+  struct Progress;
 
   template <class Visit>
-  void walk(std::size_t axis, const Coordinate& from, double spent, const double& bar, Visit visit) const;
-  template <class Visit>
-  void walk_cells(const Point& point, const double& bar, Visit visit) const;
-  /// These return gamma squared, without and with interpolation. `scale` is 1 / the dose criterion.
-  [[nodiscard]] double over_centres(const Point& point, double dose, double scale) const;
-  [[nodiscard]] double over_cells(const Point& point, double dose, double scale) const;
+  static void walk(const BlockLevel& level, const Progress& progress, Visit visit);
+  void try_nearest_corners(Progress& progress) const;
+  void try_cell(const BlockIndex& index, double distance_squared, Progress& progress) const;
+  void search_cell(const BlockIndex& index, const float* values, Progress& progress) const;
+  void follow(const Trail& trail, Progress& progress) const;
+  void try_block(std::size_t level, const BlockIndex& index, double distance_squared,
+                 const Progress& progress, Trail& trail) const;
+  void open_block(std::size_t level, const BlockIndex& index, Progress& progress, Trail& trail) const;
+  void search_blocks(std::size_t level, Progress& progress, Trail& trail) const;
 
   const DoseMap* evaluated_;
   double distance_;
   bool interpolate_;
-  std::array<Axis, 3> axes_;
+  std::array<CellAxis, 3> axes_;
   std::array<std::size_t, 8> corner_offsets_{};  // from a cell's first corner to each, in the dose's values
+  std::vector<BlockLevel> levels_;
 };
 
 }  // namespace voxgray

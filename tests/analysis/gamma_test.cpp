@@ -6,6 +6,7 @@
 #include <cmath>
 #include <random>
 
+#include "analysis/gamma_cell.hpp"
 #include "core/errors.hpp"
 
 namespace voxgray {
@@ -127,6 +128,79 @@ TEST(Gamma, RoughDosesOnUnevenBinsMatchAnExhaustiveSearch) {
       EXPECT_NEAR(coarse.values[bin], at_centres[bin], 1e-6) << trial;
     }
   }
+}
+
+/// The least gamma over every cell of the evaluated dose in turn, to within kGammaAccuracy.
+double over_all_cells(const DoseMap& evaluated, Vec3d point, double dose, double criterion,
+                      const GammaSettings& settings) {
+  const BinEdges& edges = evaluated.edges;
+  double best = kGammaCap * kGammaCap;
+  for (std::size_t bin = 0; bin < edges.count(); ++bin) {
+    GammaCell cell{};
+    std::array<std::size_t, 3> steps{};
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const std::size_t i = edges.place(bin, axis),
+                        span = settings.interpolate && i + 1 < edges.size(axis) ? 1 : 0;
+      cell.low[axis] = (edges.middle(axis, i) - point[static_cast<int>(axis)]) / settings.distance;
+      cell.high[axis] = (edges.middle(axis, i + span) - point[static_cast<int>(axis)]) / settings.distance;
+      steps[axis] = span * edges.stride(axis);
+    }
+    for (std::size_t i = 0; i < 8; ++i) {
+      const std::size_t corner = bin + i % 2 * steps[0] + i / 2 % 2 * steps[1] + i / 4 * steps[2];
+      cell.corners[i] = (evaluated.dose[corner] - dose) / criterion;
+    }
+    if (settings.interpolate) {
+      lower_gamma_in_cell(cell, best);
+    } else {
+      best = std::min(best, std::pow(std::hypot(cell.low[0], cell.low[1], cell.low[2]), 2) +
+                                std::pow(cell.corners[0], 2));
+    }
+  }
+  return std::sqrt(best);
+}
+
+TEST(Gamma, BlocksOfFineCellsHideNoMinimum) {
+  std::mt19937 random(2);
+  const auto between = [&](double low, double high) {
+    return std::uniform_real_distribution(low, high)(random);
+  };
+  std::size_t passed = 0, failed = 0;
+  for (int trial = 0; trial < 48; ++trial) {
+    // Volumes, planes and lines, of 6 mm or more; even, stretched or uneven.
+    const std::array<Index3, 4> sizes{{{19, 17, 14}, {70, 61, 1}, {45, 4, 30}, {1, 900, 1}}};
+    const Index3 size = sizes[trial % 4];
+    BinEdges edges;
+    for (int axis = 0; axis < 3; ++axis) {
+      std::vector<double>& own = edges.axes[axis] = {size[axis] == 1 ? -3.0 : -4.0};
+      for (int i = 0; i < size[axis]; ++i)
+        own.push_back(own.back() +
+                      (size[axis] == 1 ? 6 : (trial % 3 == 0 ? between(3, 17) : 8) / size[axis]));
+    }
+    const Vec3d wave{between(-1, 1), between(-1, 1), between(-1, 1)};
+    const double height = between(0, 12), offset = between(-5, 5), noise = trial % 5 < 2 ? between(0, 2) : 0;
+    const auto field = [&](Vec3d point) { return 50 + height * std::sin(dot(wave, point)); };
+    const DoseMap evaluated = sampled(edges, [&](Vec3d point) {
+      const double spike = between(0, 1) < 0.001 ? -offset : 0;
+      return field(point) + offset + spike + noise * between(-1, 1);
+    });
+    const DoseMap reference =
+        sampled(even({6, 2, 1}, {size.x == 1 ? 1e-9 : 0.7, 1.9, 1}, {size.x == 1 ? 0 : -2.0, -1, 0}), field);
+
+    for (const bool interpolate : {false, true}) {
+      const GammaSettings settings{.local = trial % 7 < 3, .normalisation = 50, .interpolate = interpolate};
+      const Gamma gamma = gamma_index(reference, evaluated, settings);
+      for (std::size_t bin = 0; bin < gamma.points; ++bin) {
+        const double dose = reference.dose[bin];
+        const double expected = over_all_cells(evaluated, reference.edges.centre(bin), dose,
+                                               gamma.dose_criterion(dose), settings);
+        EXPECT_NEAR(gamma.values[bin], expected, 1e-6 + (interpolate ? kGammaAccuracy : 0)) << trial;
+        EXPECT_EQ(gamma.values[bin] <= 1, expected <= 1) << trial;
+      }
+      passed += gamma.passed_points;
+      failed += gamma.points - gamma.passed_points;
+    }
+  }
+  EXPECT_GT(std::min(passed, failed), 200U);
 }
 
 TEST(Gamma, TheVerdictIsFinerThanTheValues) {

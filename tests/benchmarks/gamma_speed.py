@@ -1,8 +1,11 @@
 """Times gamma on a 180³ pair in voxgray, plastimatch and pymedphys. Usage: gamma_speed.py VOXGRAY
 
 Each is a whole process, from the two files to the pass rate: global 2 %, 2 mm, threshold 10 %.
+
+With --fine after VOXGRAY, it times voxgray alone on doses that largely fail, as their grid gets finer.
 """
 
+import itertools
 import re
 import resource
 import subprocess
@@ -25,6 +28,13 @@ print("Pass rate", 100 * np.mean(gamma[~np.isnan(gamma)] <= 1))
 """
 
 
+def write_dose(path: Path, dose: np.ndarray, spacing: float) -> None:
+    size = " ".join(map(str, dose.shape[::-1]))
+    head = f"NDims = 3\nDimSize = {size}\nElementSpacing = {spacing} {spacing} {spacing}\n"
+    head += "ElementType = MET_FLOAT\nBinaryData = True\nElementDataFile = LOCAL\n"
+    path.write_bytes(b" " * (-len(head) % 4) + head.encode() + dose.clip(0).astype("<f4").tobytes())
+
+
 def write_beam(path: Path, shift: float, scale: float, seed: int) -> None:
     """Like a 100 mm field of 6 MV photons in water, with noise of 0.7 % at the maximum."""
     z, y, x = np.ix_(AXIS + 180, AXIS, AXIS - shift)
@@ -32,9 +42,19 @@ def write_beam(path: Path, shift: float, scale: float, seed: int) -> None:
     profile = (1 - np.tanh((abs(x) - half_width) / 4)) * (1 - np.tanh((abs(y) - half_width) / 4)) / 4
     dose = scale * (1 - np.exp(-z / 4)) * np.exp(-z / 210) * (profile + 0.02)
     dose += 0.007 * np.sqrt(dose) * np.random.default_rng(seed).standard_normal(dose.shape)
-    head = "NDims = 3\nDimSize = 180 180 180\nElementSpacing = 2 2 2\nElementType = MET_FLOAT\n"
-    head += "BinaryData = True\nElementDataFile = LOCAL\n"
-    path.write_bytes(b" " * (-len(head) % 4) + head.encode() + dose.clip(0).astype("<f4").tobytes())
+    write_dose(path, dose, 2)
+
+
+def write_small_field(path: Path, spacing: float, dimensions: int, fault: str = "") -> None:
+    """A modulated field of 30 mm, in a cube or a square of 48 mm."""
+    axis = np.arange(-24 + spacing / 2, 24, spacing)
+    z, y, x = np.ix_(axis if dimensions == 3 else np.zeros(1), axis, axis - 5 * (fault == "shifted"))
+    profile = (1 - np.tanh((abs(x) - 15) / 4)) * (1 - np.tanh((abs(y) - 15) / 4)) / 4
+    modulation = 1 + 0.1 * np.sin(x / (-3 if fault == "another plan" else 5)) * np.cos(y / 6 + z / 9)
+    dose = (profile * modulation * np.exp(-z / 210) + 0.02) * {"scaled": 1.2, "noisy": 1.08}.get(fault, 1)
+    if fault == "noisy":
+        dose += 0.01 * np.sqrt(dose) * np.random.default_rng(1).standard_normal(dose.shape)
+    write_dose(path, dose, spacing)
 
 
 def measure(name: str, command: list[str], folder: str) -> None:
@@ -49,7 +69,17 @@ def measure(name: str, command: list[str], folder: str) -> None:
     except subprocess.TimeoutExpired:
         result = "stopped"
     cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu_before
-    print(f"{name:32}{time.perf_counter() - start:7.2f} s{cpu:8.2f} s of CPU   {result}", flush=True)
+    print(f"{name:48}{time.perf_counter() - start:7.2f} s{cpu:8.2f} s of CPU   {result}", flush=True)
+
+
+def fine_grids(voxgray: list[str], folder: str) -> None:
+    """Each grid has eight times the points of the one before in 3D, and sixteen times in 2D."""
+    for dimensions, spacings in ((3, (2, 1, 0.5)), (2, (1, 0.25, 0.0625))):
+        for fault, spacing in itertools.product(("scaled", "shifted", "another plan", "noisy"), spacings):
+            write_small_field(Path(folder, "a.mha"), spacing, dimensions)
+            write_small_field(Path(folder, "b.mha"), spacing, dimensions, fault)
+            for option in ([], ["--local"], ["--no-interpolation"]):
+                measure(f"{dimensions}D {fault}, {spacing} mm {' '.join(option)}", voxgray + option, folder)
 
 
 def main() -> None:
@@ -57,6 +87,9 @@ def main() -> None:
     options = "--dose-tolerance 0.02 --dta-tolerance 2 --analysis-threshold 0.1 --ref-only-threshold"
     plastimatch = ["plastimatch", "gamma", *options.split(), "a.mha", "b.mha"]
     with tempfile.TemporaryDirectory() as folder:
+        if sys.argv[2:] == ["--fine"]:
+            fine_grids(voxgray, folder)
+            return
         write_beam(Path(folder, "a.mha"), shift=0, scale=1, seed=1)
         write_beam(Path(folder, "b.mha"), shift=1.5, scale=1.02, seed=2)
         measure("voxgray", voxgray, folder)
