@@ -18,6 +18,9 @@ class Slices {
     std::ranges::sort(z_);
     z_.erase(std::unique(z_.begin(), z_.end(), [](double a, double b) { return b - a <= Slab::kSamePlane; }),
              z_.end());
+    for (std::ptrdiff_t i = 0; i < std::ssize(z_); ++i) {
+      if (spacing(i)) spaced_.push_back(i);
+    }
   }
 
   /// The index of the last plane at or below z; -1 if there is none.
@@ -36,11 +39,10 @@ class Slices {
   /// For a plane that stands alone: the spacing of the slices nearest to it.
   [[nodiscard]] std::optional<double> spacing_near(double z) const {
     const std::ptrdiff_t i = index(z);
-    for (std::ptrdiff_t step = 0; step < std::ssize(z_); ++step) {
-      if (const auto found = spacing(i + step)) return found;
-      if (const auto found = spacing(i - 1 - step)) return found;
-    }
-    return std::nullopt;
+    if (spaced_.empty()) return std::nullopt;
+    const auto above = std::ranges::lower_bound(spaced_, i);
+    const bool below = above == spaced_.end() || (above != spaced_.begin() && i - above[-1] <= *above - i);
+    return spacing(below ? above[-1] : *above);
   }
 
  private:
@@ -52,6 +54,7 @@ class Slices {
   }
 
   std::vector<double> z_;
+  std::vector<std::ptrdiff_t> spaced_;  // the slices that have a spacing
 };
 
 /// Gives each slab its stated thickness, which is measured along the planes' normal. Two slabs that overlap,

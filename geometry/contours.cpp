@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "core/errors.hpp"
@@ -60,12 +61,19 @@ void find_slope(ContourStack& stack, const std::vector<Contour>& contours) {
     throw InputError("has contours that do not lie on parallel planes; export it on the CT's slices");
 }
 
-/// Adds a contour, but not a second copy of it, which would be a hole that cancels the first.
-void add_unless_repeated(Slab& slab, Contour contour) {
-  const auto is_same = [&](const Contour& other) {
-    return std::ranges::equal(contour, other, [](Vec3d a, Vec3d b) { return a.x == b.x && a.y == b.y; });
+/// Drops each second copy of a contour, which would be a hole that cancels the first.
+void drop_repeats(Slab& slab) {
+  const auto before = [](const Contour* a, const Contour* b) {
+    const auto in_plane = [](Vec3d point) { return std::pair(point.x, point.y); };
+    return std::ranges::lexicographical_compare(*a, *b, {}, in_plane, in_plane);
   };
-  if (std::ranges::none_of(slab.contours, is_same)) slab.contours.push_back(std::move(contour));
+  std::set<const Contour*, decltype(before)> seen;
+  std::vector<Contour> distinct;
+  distinct.reserve(slab.contours.size());  // so that the pointers stay valid
+  for (Contour& contour : slab.contours) {
+    if (!seen.contains(&contour)) seen.insert(&distinct.emplace_back(std::move(contour)));
+  }
+  slab.contours = std::move(distinct);
 }
 
 constexpr Box kBoxOfNothing{{HUGE_VAL, HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}};
@@ -90,15 +98,43 @@ double shared_area(const Box& a, const Box& b) {
   return shared_length(0) * shared_length(1);
 }
 
+Box box_around(std::span<const Box> boxes) {
+  Box all = kBoxOfNothing;
+  for (const Box& box : boxes) {
+    for (int axis = 0; axis < 3; ++axis) {
+      all.min[axis] = std::min(all.min[axis], box.min[axis]);
+      all.max[axis] = std::max(all.max[axis], box.max[axis]);
+    }
+  }
+  return all;
+}
+
+/// Whether a box of `some` shares area with one of the `others`. Trying all pairs would be slow for thousands
+/// of islands. So `some` are halved again and again, and each half keeps only the others that reach it.
+bool any_share_area(std::span<Box> some, std::span<Box> others) {
+  const Box around = box_around(some);
+  const auto apart =
+      std::ranges::partition(others, [&](const Box& box) { return shared_area(box, around) > 0; });
+  others = others.first(others.size() - apart.size());
+  if (others.empty() || some.size() == 1) return !others.empty();
+
+  const auto spread = [&](int axis) {
+    const auto [first, last] = std::ranges::minmax(some, {}, [&](const Box& box) { return box.min[axis]; });
+    return last.min[axis] - first.min[axis];
+  };
+  const int axis = spread(0) >= spread(1) ? 0 : 1;
+  const auto half = std::ssize(some) / 2;
+  std::ranges::nth_element(some, some.begin() + half, {}, [&](const Box& box) { return box.min[axis]; });
+  return any_share_area(some.first(half), others) || any_share_area(some.subspan(half), others);
+}
+
 /// Whether a contour of one lies over a contour of the other, as those of one solid do and those of scattered
 /// clips or seeds do not.
 bool lie_over_each_other(const Slab& lower, const Slab& upper) {
-  std::vector<Box> below;
-  for (const Contour& contour : lower.contours) below.push_back(box_around({&contour, 1}));
-  return std::ranges::any_of(upper.contours, [&](const Contour& contour) {
-    const Box above = box_around({&contour, 1});
-    return std::ranges::any_of(below, [&](const Box& each) { return shared_area(each, above) > 0; });
-  });
+  std::vector<Box> below, above;
+  for (const Contour& contour : lower.contours) below.push_back(box_around(std::span(&contour, 1)));
+  for (const Contour& contour : upper.contours) above.push_back(box_around(std::span(&contour, 1)));
+  return any_share_area(below, above);
 }
 
 /// Whether two slabs share at least a quarter of the extent of each, so that one can stand in for the slices
@@ -136,8 +172,9 @@ ContourStack stack_contours(std::vector<Contour> contours, std::span<const doubl
     if (stack.slabs.empty() || z - stack.slabs.back().z > Slab::kSamePlane) stack.slabs.emplace_back().z = z;
     Slab& slab = stack.slabs.back();
     slab.stated = std::max(slab.stated, stated[i]);
-    add_unless_repeated(slab, std::move(contours[i]));
+    slab.contours.push_back(std::move(contours[i]));
   }
+  for (Slab& slab : stack.slabs) drop_repeats(slab);
   return stack;
 }
 
@@ -176,8 +213,9 @@ void join_rounded_planes(ContourStack& stack, double spacing) {
       Slab& joined = stack.slabs.back();
       joined.z = middle;
       joined.stated = std::max(joined.stated, slabs[i].stated);
-      for (Contour& contour : slabs[i].contours) add_unless_repeated(joined, std::move(contour));
+      std::ranges::move(slabs[i].contours, std::back_inserter(joined.contours));
     }
+    if (is_one_slice && end - first > 1) drop_repeats(stack.slabs.back());
   }
 }
 

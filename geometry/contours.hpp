@@ -98,4 +98,8 @@ Box bounding_box(const ContourStack& stack);
 /// polygons that do not cross.
 Structure structure_from_contours(std::string name, const ContourStack& stack, const Grid& grid);
 
+/// About how many voxels that structure will have, found in a small part of the time and with no memory to
+/// speak of (contour_size.cpp). It errs low for a structure that is thinner than the voxels.
+std::size_t estimate_voxels(const ContourStack& stack, const Grid& grid);
+
 }  // namespace voxgray

@@ -38,6 +38,15 @@ std::vector<std::vector<CellShare>> overlaps(const Grid& mask, const Grid& grid,
   return result;
 }
 
+/// The grid's voxels along an axis that the mask overlaps at all.
+std::vector<int> reached(const std::vector<std::vector<CellShare>>& overlaps) {
+  std::vector<int> voxels;
+  for (int i = 0; i < std::ssize(overlaps); ++i) {
+    if (!overlaps[i].empty()) voxels.push_back(i);
+  }
+  return voxels;
+}
+
 }  // namespace
 
 Structure structure_from_mask(std::string name, const Grid& mask_grid, std::span<const float> inside,
@@ -48,8 +57,9 @@ Structure structure_from_mask(std::string name, const Grid& mask_grid, std::span
   const auto along_x = overlaps(mask_grid, grid, 0), along_y = overlaps(mask_grid, grid, 1),
              along_z = overlaps(mask_grid, grid, 2);
   std::vector<double> row(mask_grid.size.x);  // the mask, averaged along y and z over one row of the grid
-  for (int z = 0; z < grid.size.z; ++z) {
-    for (int y = 0; y < grid.size.y; ++y) {
+  const std::vector<int> columns = reached(along_x), rows = reached(along_y);
+  for (const int z : reached(along_z)) {
+    for (const int y : rows) {
       std::ranges::fill(row, 0);
       for (const CellShare& slice : along_z[z]) {
         for (const CellShare& line : along_y[y]) {
@@ -57,7 +67,7 @@ Structure structure_from_mask(std::string name, const Grid& mask_grid, std::span
           for (std::size_t x = 0; x < row.size(); ++x) row[x] += slice.share * line.share * values[x];
         }
       }
-      for (int x = 0; x < grid.size.x; ++x) {
+      for (const int x : columns) {
         double sum = 0;
         for (const CellShare& column : along_x[x]) sum += column.share * row[column.source];
         const auto fraction = static_cast<float>(std::min(sum, 1.0));
@@ -67,6 +77,8 @@ Structure structure_from_mask(std::string name, const Grid& mask_grid, std::span
       }
     }
   }
+  structure.voxels.shrink_to_fit();
+  structure.fractions.shrink_to_fit();
   structure.set_whole_volume(std::accumulate(inside.begin(), inside.end(), 0.0) * mask_grid.voxel_volume(),
                              grid);
   return structure;
