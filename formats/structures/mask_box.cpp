@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <numbers>
 #include <utility>
 
 #include "formats/image/image_file.hpp"
@@ -26,27 +27,38 @@ Image upright_mask(MaskBox box, const std::string& name) {
   return aligned_image(image, name);
 }
 
+/// The box, along the patient's axes, around one voxel of a mask.
+Box bounds_of_voxel(const Lattice& lattice, std::size_t voxel) {
+  Box bounds{lattice.origin, lattice.origin};
+  for (const LatticeAxis& axis : lattice.axes) {
+    const std::size_t cell = voxel % axis.size();
+    voxel /= axis.size();
+    const Vec3d from = axis.edges[cell] * axis.direction, to = axis.edges[cell + 1] * axis.direction;
+    for (int i = 0; i < 3; ++i) {
+      bounds.min[i] += std::min(from[i], to[i]);
+      bounds.max[i] += std::max(from[i], to[i]);
+    }
+  }
+  return bounds;
+}
+
+double volume_of_voxel(const Lattice& lattice, std::size_t voxel) {
+  const auto& [a, b, c] = lattice.axes;
+  const std::size_t row = voxel / a.size();
+  return std::abs(dot(cross(a.direction, b.direction), c.direction)) * a.width(voxel % a.size()) *
+         b.width(row % b.size()) * c.width(row / b.size());
+}
+
 /// Whether any voxel that the mask marks reaches past the grid. The box itself would not tell, since its
 /// corners may do so where the structure does not.
 bool reaches_beyond(const MaskBox& box, const Grid& grid) {
   const Vec3d low = grid.min_corner() - kSliver * grid.spacing;
   const Vec3d high = grid.max_corner() + kSliver * grid.spacing;
-  const auto& axes = box.lattice.axes;
   for (std::size_t voxel = 0; voxel < box.inside.size(); ++voxel) {
     if (box.inside[voxel] == 0) continue;
-    Vec3d least = box.lattice.origin, most = least;
-    std::size_t rest = voxel;
-    for (const LatticeAxis& axis : axes) {
-      const std::size_t cell = rest % axis.size();
-      rest /= axis.size();
-      const Vec3d from = axis.edges[cell] * axis.direction, to = axis.edges[cell + 1] * axis.direction;
-      for (int i = 0; i < 3; ++i) {
-        least[i] += std::min(from[i], to[i]);
-        most[i] += std::max(from[i], to[i]);
-      }
-    }
+    const Box bounds = bounds_of_voxel(box.lattice, voxel);
     for (int i = 0; i < 3; ++i) {
-      if (least[i] < low[i] || most[i] > high[i]) return true;
+      if (bounds.min[i] < low[i] || bounds.max[i] > high[i]) return true;
     }
   }
   return false;
@@ -101,8 +113,42 @@ Structure structure_from_box(std::string name, MaskBox box, const Grid& grid) {
       }
     }
   }
+  structure.voxels.shrink_to_fit();
+  structure.fractions.shrink_to_fit();
   if (cut) structure.set_whole_volume(whole, grid);
   return structure;
+}
+
+std::size_t estimate_voxels(const MaskBox& box, const Grid& grid) {
+  if (box.inside.empty()) return 0;
+  constexpr std::size_t kMostSamples = 1 << 14;
+  const std::size_t count = box.inside.size(), samples = std::min(count, kMostSamples);
+  const double stride = static_cast<double>(count) / static_cast<double>(samples);
+  double volume = 0;
+  for (std::size_t i = 0; i < samples; ++i) {
+    // Multiples of the golden ratio vary the place within each stride, so that no pattern of rows is
+    // followed.
+    const double place = std::fmod(static_cast<double>(i) * std::numbers::phi, 1.0);
+    const auto voxel =
+        std::min(count - 1, static_cast<std::size_t>((static_cast<double>(i) + place) * stride));
+    if (box.inside[voxel] == 0) continue;
+    const Box bounds = bounds_of_voxel(box.lattice, voxel);
+    double within_grid = volume_of_voxel(box.lattice, voxel);
+    for (int axis = 0; axis < 3; ++axis) {
+      const double shared = std::min(bounds.max[axis], grid.max_corner()[axis]) -
+                            std::max(bounds.min[axis], grid.min_corner()[axis]);
+      within_grid *= shared > 0 ? shared / (bounds.max[axis] - bounds.min[axis]) : 0;
+    }
+    volume += within_grid;
+  }
+  return std::min(grid.voxel_count(), static_cast<std::size_t>(volume * stride / grid.voxel_volume()));
+}
+
+std::size_t working_bytes(const MaskBox& box, const Grid& grid) {
+  if (box.inside.empty()) return 0;
+  if (box.lattice.is_even() && box.lattice.is_upright()) return sizeof(float) * box.inside.size();
+  const std::size_t resampled = window_on(grid, box.lattice.bounds()).grid.voxel_count();
+  return box.inside.size() + (sizeof(float) + 1) * resampled;  // each has a byte for a material
 }
 
 }  // namespace voxgray

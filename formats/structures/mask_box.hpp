@@ -21,4 +21,11 @@ struct MaskBox {
 /// tissue that it marks.
 Structure structure_from_box(std::string name, MaskBox box, const Grid& grid);
 
+/// About how many voxels that structure will have, by the volume of a sample of the mask's voxels. It errs
+/// low for a structure that is thinner than the grid's voxels.
+std::size_t estimate_voxels(const MaskBox& box, const Grid& grid);
+
+/// About the bytes that structure_from_box needs while it works, beside those of the structure.
+std::size_t working_bytes(const MaskBox& box, const Grid& grid);
+
 }  // namespace voxgray

@@ -7,7 +7,6 @@
 
 #include "core/errors.hpp"
 #include "formats/dicom/dicom_file.hpp"
-#include "formats/structures/segments.hpp"
 
 namespace voxgray {
 namespace {
@@ -26,14 +25,14 @@ namespace {
                                segments.front().name.empty() ? "" : ", or give the mask its name"));
 }
 
-Structure chosen_structure(const std::vector<Segment>& segments, const std::string& file_name,
-                           std::string name, std::optional<int> label, const Grid& grid) {
-  if (segments.empty()) return structure_from_box(std::move(name), {}, grid);
+MaskBox chosen_mask(const std::vector<Segment>& segments, const std::string& file_name,
+                    const std::string& name, std::optional<int> label) {
+  if (segments.empty()) return {};
   std::vector<Segment> chosen = segments;
   if (label) std::erase_if(chosen, [&](const Segment& segment) { return segment.label != *label; });
   if (chosen.size() > 1) std::erase_if(chosen, [&](const Segment& segment) { return segment.name != name; });
   if (chosen.empty()) refuse_choice_of_segment(file_name, segments);
-  return structure_from_box(std::move(name), chosen.front().box(), grid);
+  return chosen.front().box();
 }
 
 }  // namespace
@@ -57,20 +56,17 @@ DicomContext checked_mask_context(const std::filesystem::path& path,
   return own;
 }
 
-Structure read_mask(const std::filesystem::path& path, std::string name, std::optional<int> label,
-                    const Grid& grid) {
-  return chosen_structure(read_segments_of(path), path.string(), std::move(name), label, grid);
+MaskBox read_mask(const std::filesystem::path& path, const std::string& name, std::optional<int> label) {
+  return chosen_mask(read_segments_of(path), path.string(), name, label);
 }
 
-Structure mask_of_image(StoredImage image, const std::string& image_name, std::string name,
-                        std::optional<int> label, const Grid& grid) {
-  return chosen_structure(segments_of_image(std::move(image), image_name), image_name, std::move(name), label,
-                          grid);
+MaskBox mask_of_image(StoredImage image, const std::string& image_name, const std::string& name,
+                      std::optional<int> label) {
+  return chosen_mask(segments_of_image(std::move(image), image_name), image_name, name, label);
 }
 
-std::vector<Structure> read_masks(const std::filesystem::path& path, const Grid& grid,
-                                  std::vector<std::string>& warnings) {
-  const std::vector<Segment> segments = read_segments_of(path);
+std::vector<Segment> read_masks(const std::filesystem::path& path, std::vector<std::string>& warnings) {
+  std::vector<Segment> segments = read_segments_of(path);
   if (segments.size() > Structure::kMaxCount) {
     throw InputError(
         fmt::format("{}: holds over {} labels; is it a mask?", path.string(), Structure::kMaxCount));
@@ -78,18 +74,11 @@ std::vector<Structure> read_masks(const std::filesystem::path& path, const Grid&
   if (segments.empty())
     warnings.push_back(fmt::format("{}: left out: the mask marks no voxel", path.string()));
   const std::string stem = (path.extension() == ".gz" ? path.stem() : path).stem().string();
-  std::vector<Structure> structures;
-  for (const Segment& segment : segments) {
-    std::string name = segment.name;
-    if (name.empty()) name = segments.size() == 1 ? stem : fmt::format("{} {}", stem, segment.label);
-    MaskBox box = segment.box();
-    if (box.inside.empty()) {
-      warnings.push_back(fmt::format("{}: left out: \"{}\" marks no voxel", path.string(), name));
-    } else {
-      structures.push_back(structure_from_box(std::move(name), std::move(box), grid));
-    }
+  for (Segment& segment : segments) {
+    if (segment.name.empty())
+      segment.name = segments.size() == 1 ? stem : fmt::format("{} {}", stem, segment.label);
   }
-  return structures;
+  return segments;
 }
 
 }  // namespace voxgray

@@ -7,10 +7,9 @@
 
 #include "formats/dicom/dicom_context.hpp"
 #include "formats/image/image_file.hpp"
-#include "geometry/grid.hpp"
-#include "geometry/structure.hpp"
+#include "formats/structures/segments.hpp"
 
-/// Structures from the files of docs/masks.md. All these functions throw InputError.
+/// Masks from the files of docs/masks.md. All these functions throw InputError.
 namespace voxgray {
 
 /// Whom a DICOM SEG belongs to; empty for the other masks, which do not say. Refuses a SEG in another frame
@@ -19,18 +18,15 @@ DicomContext checked_mask_context(const std::filesystem::path& path,
                                   const std::string& frame_of_reference_uid,
                                   std::vector<std::string>& warnings);
 
-/// The file's structure of that label. Without a label, its only one, or the one of that name. An empty mask
-/// gives a structure with no volume, on the grid or beyond it.
-Structure read_mask(const std::filesystem::path& path, std::string name, std::optional<int> label,
-                    const Grid& grid);
+/// The file's mask of that label. Without a label, its only one, or the one of that name. It is empty if the
+/// file marks nothing.
+MaskBox read_mask(const std::filesystem::path& path, const std::string& name, std::optional<int> label);
 
 /// The same, of an image in memory.
-Structure mask_of_image(StoredImage image, const std::string& image_name, std::string name,
-                        std::optional<int> label, const Grid& grid);
+MaskBox mask_of_image(StoredImage image, const std::string& image_name, const std::string& name,
+                      std::optional<int> label);
 
-/// All the file's structures, under their own names or else the file's. Those that mark no voxel are left
-/// out, and named in a warning.
-std::vector<Structure> read_masks(const std::filesystem::path& path, const Grid& grid,
-                                  std::vector<std::string>& warnings);
+/// All the file's segments, under their own names or else the file's. Warns if it has none.
+std::vector<Segment> read_masks(const std::filesystem::path& path, std::vector<std::string>& warnings);
 
 }  // namespace voxgray
