@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -41,6 +42,23 @@ std::size_t control_group_limit() {
   return least;
 }
 
+std::size_t address_space_limit() {
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  ::getrlimit(RLIMIT_AS, &limit);
+  return limit.rlim_cur;
+}
+
+/// `held` are bytes that the process has already. The machine's free memory shows that, but a limit does not.
+void require_beside(std::size_t held, std::size_t bytes, std::string_view what, int processes,
+                    std::string_view remedy) {
+  const std::size_t limit = std::min(control_group_limit(), address_space_limit());
+  const std::size_t available = std::min(free_on_machine() / processes, limit - std::min(limit, held));
+  if (bytes <= available) return;
+  throw InputError(fmt::format("{} needs about {} MiB of memory, and {} MiB are available{}; {}", what,
+                               (bytes >> 20) + 1, available >> 20, processes > 1 ? " to each rank" : "",
+                               remedy));
+}
+
 }  // namespace
 
 MemoryEstimate estimate_memory(const Grid& grid, std::span<const Structure> structures, bool on_gpu) {
@@ -56,15 +74,32 @@ MemoryEstimate estimate_memory(const Grid& grid, std::span<const Structure> stru
   return {tables + tally + 2 * volumes, tables + tally + launch_tally};
 }
 
+std::size_t table_bytes_per_structure_voxel() {
+  return sizeof(ChannelMember);
+}
+
+std::size_t memory_left() {
+  // In pages. Those that files back are not counted as held, since the system can drop them.
+  std::size_t mapped = 0, resident = 0, of_files = 0;
+  std::ifstream("/proc/self/statm") >> mapped >> resident >> of_files;
+  const auto less = [](std::size_t limit, std::size_t pages) {
+    return limit - std::min(limit, pages * static_cast<std::size_t>(::sysconf(_SC_PAGESIZE)));
+  };
+  return std::min({free_on_machine(), less(control_group_limit(), resident - of_files),
+                   less(address_space_limit(), mapped)});
+}
+
 void require_memory(std::size_t bytes, std::string_view what, int processes, std::string_view remedy) {
-  rlimit address_space{RLIM_INFINITY, RLIM_INFINITY};
-  ::getrlimit(RLIMIT_AS, &address_space);
-  const std::size_t available =
-      std::min({free_on_machine() / processes, control_group_limit(), std::size_t{address_space.rlim_cur}});
-  if (bytes <= available) return;
-  throw InputError(fmt::format("{} needs about {} MiB of memory, and {} MiB are available{}; {}", what,
-                               (bytes >> 20) + 1, available >> 20, processes > 1 ? " to each rank" : "",
-                               remedy));
+  require_beside(0, bytes, what, processes, remedy);
+}
+
+void require_memory_for_run(std::size_t bytes, std::span<const Structure> structures, std::string_view what,
+                            int processes) {
+  std::size_t held = 0;
+  for (const Structure& structure : structures)
+    held += (sizeof(std::uint32_t) + sizeof(float)) * structure.voxels.size();
+  require_beside(held, bytes, what, processes,
+                 held > bytes / 10 ? "score fewer structures, or use fewer voxels" : "use fewer voxels");
 }
 
 }  // namespace voxgray

@@ -17,9 +17,20 @@ struct MemoryEstimate {
 };
 MemoryEstimate estimate_memory(const Grid& grid, std::span<const Structure> structures, bool on_gpu);
 
+/// The bytes that the engine's table of structures takes for each voxel of each structure.
+std::size_t table_bytes_per_structure_voxel();
+
+/// The bytes that this process can take beyond what it holds already, by the limits of require_memory.
+std::size_t memory_left();
+
 /// Throws InputError, beginning with `what`, if each of so many processes cannot have that many bytes: by
 /// the machine's free memory and swap, the control group, or the limit on the address space.
 void require_memory(std::size_t bytes, std::string_view what, int processes = 1,
                     std::string_view remedy = "use fewer voxels");
+
+/// The same for a run that needs `bytes` by estimate_memory. Its structures, which the process holds already,
+/// count against the limits too.
+void require_memory_for_run(std::size_t bytes, std::span<const Structure> structures, std::string_view what,
+                            int processes);
 
 }  // namespace voxgray

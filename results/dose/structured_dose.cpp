@@ -54,17 +54,26 @@ void require_same_patient(const DicomContext& drawn, const DicomContext& dose,
                   path.string(), differing));
 }
 
-std::vector<Structure> read_rois(const std::filesystem::path& path, const Grid& grid,
-                                 const std::string& frame_of_reference_uid, const DicomContext& patient,
-                                 std::vector<std::string>& warnings) {
+std::vector<const Roi*> rois_with_volume(const StructureSet& set) {
+  std::vector<const Roi*> rois;
+  for (const Roi& roi : set.rois) {
+    if (roi.no_volume.empty()) rois.push_back(&roi);
+  }
+  return rois;
+}
+
+std::vector<Structure> place_rois(const std::filesystem::path& path, StructureMemory& memory,
+                                  const std::string& frame_of_reference_uid, const DicomContext& patient,
+                                  std::vector<std::string>& warnings) {
   const StructureSet set = read_structure_set(path);
   require_same_patient(set.patient, patient, path);
   warnings.insert(warnings.end(), set.warnings.begin(), set.warnings.end());
+  StructureMemory(memory).foresee(set, rois_with_volume(set));
   std::vector<Structure> structures;
   std::vector<std::string> left_out;
   for (const Roi& roi : set.rois) {
     if (roi.no_volume.empty()) {
-      structures.push_back(structure_from_roi(set, roi, grid, frame_of_reference_uid));
+      structures.push_back(memory.place(set, roi, frame_of_reference_uid));
     } else {
       left_out.push_back(fmt::format("\"{}\" {}", roi.name, roi.no_volume));
     }
@@ -80,11 +89,99 @@ std::vector<Structure> read_rois(const std::filesystem::path& path, const Grid& 
   return structures;
 }
 
+/// The structures of a mask file. Those that mark no voxel are left out, and named in a warning.
+std::vector<Structure> place_segments(const std::filesystem::path& path, StructureMemory& memory,
+                                      std::vector<std::string>& warnings) {
+  const std::vector<Segment> segments = read_masks(path, warnings);
+  std::vector<Structure> structures;
+  const auto place = [&](std::size_t i) {
+    MaskBox box = segments[i].box();
+    if (box.inside.empty()) {
+      warnings.push_back(fmt::format("{}: left out: \"{}\" marks no voxel", path.string(), segments[i].name));
+    } else {
+      structures.push_back(memory.place(segments[i].name, std::move(box), path.string()));
+    }
+  };
+  memory.place_in_turn(segments.size(), place, [&](std::size_t i, StructureMemory& trial) {
+    trial.foresee(segments[i].box(), path.string());
+  });
+  return structures;
+}
+
+bool has_contours(const std::filesystem::path& path) {
+  return (is_dicom_file(path) || path.extension() == ".dcm") && !is_dicom_segmentation(path);
+}
+
+void foresee_file(const std::filesystem::path& path, StructureMemory& trial) {
+  if (has_contours(path)) {
+    const StructureSet set = read_structure_set(path);
+    trial.foresee(set, rois_with_volume(set));
+    return;
+  }
+  std::vector<std::string> given_when_placed;
+  for (const Segment& segment : read_masks(path, given_when_placed))
+    trial.foresee(segment.box(), path.string());
+}
+
 void require_one_on_grid(const std::vector<Structure>& structures, const std::string& source,
                          const std::string& dose) {
   if (std::ranges::any_of(structures, [](const Structure& each) { return !each.voxels.empty(); })) return;
   throw InputError(
       fmt::format("{}: no structure lies on the grid of {}; are they of the same patient?", source, dose));
+}
+
+/// Whom a dose belongs to, which its structures must agree with.
+struct DoseOwner {
+  std::string dose_name, frame_of_reference_uid;
+  DicomContext patient;
+
+  void check_mask(const std::filesystem::path& path, std::vector<std::string>& warnings) const {
+    require_same_patient(checked_mask_context(path, frame_of_reference_uid, warnings), patient, path);
+  }
+};
+
+void add_files(std::span<const std::filesystem::path> files, const DoseOwner& owner, StructureMemory& memory,
+               StructuredDose& result) {
+  std::set<std::string> names;
+  const auto place = [&](std::size_t i) {
+    const std::filesystem::path& path = files[i];
+    std::vector<Structure> found;
+    if (has_contours(path)) {
+      found = place_rois(path, memory, owner.frame_of_reference_uid, owner.patient, result.warnings);
+      // Not so for masks: a file for each organ is usual, and the dose need not reach every organ.
+      require_one_on_grid(found, path.string(), owner.dose_name);
+    } else {
+      owner.check_mask(path, result.warnings);
+      found = place_segments(path, memory, result.warnings);
+    }
+    for (Structure& structure : found) {
+      while (!names.insert(structure.name).second) structure.name += fmt::format(" ({})", path.string());
+      result.structures.push_back(std::move(structure));
+    }
+    if (names.size() > Structure::kMaxCount)
+      throw InputError(fmt::format("{}: over {} structures in all", path.string(), Structure::kMaxCount));
+  };
+  memory.place_in_turn(files.size(), place,
+                       [&](std::size_t i, StructureMemory& trial) { foresee_file(files[i], trial); });
+}
+
+void add_masks(std::span<const MaskCase> masks, const DoseOwner& owner, StructureMemory& memory,
+               StructuredDose& result) {
+  if (result.structures.size() + masks.size() > Structure::kMaxCount)
+    throw InputError(fmt::format("there are over {} structures in all", Structure::kMaxCount));
+  const auto place = [&](std::size_t i) {
+    const MaskCase& mask = masks[i];
+    if (const std::filesystem::path* file = mask.image.file()) owner.check_mask(*file, result.warnings);
+    Structure structure = memory.place(mask.name.text, load_mask(mask), mask.image.name());
+    if (structure.voxels.empty() && structure.outside_volume == 0) {
+      result.warnings.push_back(fmt::format("{}: left out: the mask marks no voxel", mask.image.name()));
+    } else {
+      result.structures.push_back(std::move(structure));
+    }
+  };
+  memory.place_in_turn(masks.size(), place, [&](std::size_t i, StructureMemory& trial) {
+    trial.foresee(load_mask(masks[i]), masks[i].image.name());
+  });
 }
 
 }  // namespace
@@ -94,38 +191,10 @@ StructuredDose place_structures(const DoseMap& dose, std::span<const std::filesy
                                 std::span<const MaskCase> masks) {
   StructuredDose result;
   const Grid grid = result.grid = even_grid(dose.edges, result.resampled);
-  std::set<std::string> names;
-  for (const std::filesystem::path& path : files) {
-    const bool has_contours =
-        (is_dicom_file(path) || path.extension() == ".dcm") && !is_dicom_segmentation(path);
-    if (!has_contours)
-      require_same_patient(checked_mask_context(path, frame_of_reference_uid, result.warnings), patient,
-                           path);
-    std::vector<Structure> found =
-        has_contours ? read_rois(path, grid, frame_of_reference_uid, patient, result.warnings)
-                     : read_masks(path, grid, result.warnings);
-    // A file for each organ is usual with masks, and the dose need not reach every organ.
-    if (has_contours) require_one_on_grid(found, path.string(), dose.name);
-    for (Structure& structure : found) {
-      while (!names.insert(structure.name).second) structure.name += fmt::format(" ({})", path.string());
-      result.structures.push_back(std::move(structure));
-    }
-    if (names.size() > Structure::kMaxCount)
-      throw InputError(fmt::format("{}: over {} structures in all", path.string(), Structure::kMaxCount));
-  }
-  if (names.size() + masks.size() > Structure::kMaxCount)
-    throw InputError(fmt::format("there are over {} structures in all", Structure::kMaxCount));
-  for (const MaskCase& mask : masks) {
-    if (const std::filesystem::path* file = mask.image.file())
-      require_same_patient(checked_mask_context(*file, frame_of_reference_uid, result.warnings), patient,
-                           *file);
-    Structure structure = place_mask(mask, grid);
-    if (structure.voxels.empty() && structure.outside_volume == 0) {
-      result.warnings.push_back(fmt::format("{}: left out: the mask marks no voxel", mask.image.name()));
-    } else {
-      result.structures.push_back(std::move(structure));
-    }
-  }
+  const DoseOwner owner{dose.name, frame_of_reference_uid, patient};
+  StructureMemory memory(grid, 0, "give fewer structures at a time");
+  add_files(files, owner, memory, result);
+  add_masks(masks, owner, memory, result);
   const std::string sources = (files.empty() ? masks.front().image.name() : files.front().string()) +
                               (files.size() + masks.size() > 1 ? " and the other files" : "");
   if (result.structures.empty())

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/suggestion.hpp"
+#include "engine/memory.hpp"
 #include "formats/structures/mask_file.hpp"
 
 namespace voxgray {
@@ -57,15 +58,15 @@ std::size_t StructureCatalogue::find(const Name& name) const {
   return static_cast<std::size_t>(found - names_.begin());
 }
 
-Structure StructureCatalogue::place(std::size_t index, const Grid& grid) const {
-  if (const Roi* drawn = roi(index)) return structure_from_roi(set_, *drawn, grid, frame_);
-  return place_mask(masks_[index - set_.rois.size()], grid);
+Structure StructureCatalogue::place(std::size_t index, StructureMemory& memory) const {
+  if (const Roi* drawn = roi(index)) return memory.place(set_, *drawn, frame_);
+  return memory.place(name(index), load_mask(mask(index)), mask(index).image.name());
 }
 
-Structure place_mask(const MaskCase& mask, const Grid& grid) {
+MaskBox load_mask(const MaskCase& mask) {
   if (const StoredImage* array = mask.image.array())
-    return mask_of_image(*array, mask.image.name(), mask.name.text, mask.label, grid);
-  return read_mask(*mask.image.file(), mask.name.text, mask.label, grid);
+    return mask_of_image(*array, mask.image.name(), mask.name.text, mask.label);
+  return read_mask(*mask.image.file(), mask.name.text, mask.label);
 }
 
 std::optional<Structure> StructureCatalogue::place_without_gaps(std::size_t index, const Grid& grid) const {
@@ -75,8 +76,34 @@ std::optional<Structure> StructureCatalogue::place_without_gaps(std::size_t inde
   return structure_from_contours(name(index), stack, grid);
 }
 
+PlacedStructures::PlacedStructures(const StructureCatalogue& catalogue, const Grid& grid)
+    : catalogue_(&catalogue),
+      memory_(grid, table_bytes_per_structure_voxel(), "score fewer structures, or use larger voxels") {}
+
+void PlacedStructures::expect(std::vector<std::size_t> indices) {
+  std::ranges::sort(indices);
+  indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
+  std::vector<const Roi*> rois;
+  std::vector<std::size_t> masks;
+  for (const std::size_t index : indices) {
+    if (const Roi* roi = catalogue_->roi(index)) {
+      rois.push_back(roi);
+    } else {
+      masks.push_back(index);
+    }
+  }
+  StructureMemory(memory_).foresee(catalogue_->set(), rois);
+  const auto foresee = [&](std::size_t i, StructureMemory& trial) {
+    const MaskCase& mask = catalogue_->mask(masks[i]);
+    trial.foresee(load_mask(mask), mask.image.name());
+  };
+  memory_.place_in_turn(masks.size(), [&](std::size_t i) { (*this)[masks[i]]; }, foresee);
+  // The masks and the ROIs may each fit alone, but not together.
+  if (!masks.empty()) StructureMemory(memory_).foresee(catalogue_->set(), rois);
+}
+
 Structure& PlacedStructures::operator[](std::size_t index) {
-  if (!placed_.contains(index)) placed_.emplace(index, catalogue_->place(index, grid_));
+  if (!placed_.contains(index)) placed_.emplace(index, catalogue_->place(index, memory_));
   return placed_.at(index);
 }
 

@@ -9,6 +9,7 @@
 #include "formats/structures/structure_set.hpp"
 #include "setup/case/warnings.hpp"
 #include "setup/patient/draft.hpp"
+#include "setup/patient/structure_memory.hpp"
 
 namespace voxgray {
 
@@ -27,10 +28,12 @@ class StructureCatalogue {
   [[nodiscard]] const Roi* roi(std::size_t index) const {
     return index < set_.rois.size() ? &set_.rois[index] : nullptr;
   }
+  /// Only for an index that is not of a ROI.
+  [[nodiscard]] const MaskCase& mask(std::size_t index) const { return masks_[index - set_.rois.size()]; }
   [[nodiscard]] std::size_t find(const Name& name) const;
 
   /// The share of each voxel of the grid that lies in the structure. A mask is read now.
-  [[nodiscard]] Structure place(std::size_t index, const Grid& grid) const;
+  [[nodiscard]] Structure place(std::size_t index, StructureMemory& memory) const;
   /// The same, with the slices closed that a ROI leaves out between its contours. Nothing if it leaves out
   /// none.
   [[nodiscard]] std::optional<Structure> place_without_gaps(std::size_t index, const Grid& grid) const;
@@ -45,20 +48,22 @@ class StructureCatalogue {
 /// A catalogue's structures on one grid. Each is put there when it is first needed.
 class PlacedStructures {
  public:
-  PlacedStructures(const StructureCatalogue& catalogue, const Grid& grid)
-      : catalogue_(&catalogue), grid_(grid) {}
+  PlacedStructures(const StructureCatalogue& catalogue, const Grid& grid);
 
   [[nodiscard]] const StructureCatalogue& catalogue() const { return *catalogue_; }
-  [[nodiscard]] const Grid& grid() const { return grid_; }
+  [[nodiscard]] const Grid& grid() const { return memory_.grid(); }
+  /// Says which structures will be needed, so that too many are refused before they fill the memory. The
+  /// masks among them are read and placed now.
+  void expect(std::vector<std::size_t> indices);
   Structure& operator[](std::size_t index);
 
  private:
   const StructureCatalogue* catalogue_;
-  Grid grid_;
+  StructureMemory memory_;
   std::map<std::size_t, Structure> placed_;
 };
 
 /// From its file or its array. Throws InputError.
-Structure place_mask(const MaskCase& mask, const Grid& grid);
+MaskBox load_mask(const MaskCase& mask);
 
 }  // namespace voxgray

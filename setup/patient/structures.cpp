@@ -69,6 +69,12 @@ std::vector<std::size_t> choose_scored(const StructuresCase& asked, const Struct
   return scored;
 }
 
+std::vector<std::size_t> scored_or_edited(std::vector<std::size_t> indices, const PhantomEdits& edits) {
+  indices.insert(indices.end(), edits.kept.begin(), edits.kept.end());
+  for (const PhantomEdits::Override& change : edits.overrides) indices.push_back(change.structure);
+  return indices;
+}
+
 /// Moves the scored structures out of `placed`, but for empty masks.
 std::vector<Structure> take_scored(const std::vector<std::size_t>& scored, PlacedStructures& placed,
                                    const std::string& case_name, Warnings& warnings) {
@@ -121,6 +127,7 @@ ScoredStructures set_up_structures(const StructuresCase& asked, const ImagePhant
   if (ct != nullptr && context.rules.widens_for_devices)
     make_room_for_devices(edits, catalogue, *ct, materials, draft);
   PlacedStructures placed(catalogue, draft.grid);
+  placed.expect(scored_or_edited(scored, edits));
   if (asked.clearing) check_kept(*asked.clearing, edits, placed, context.rules);
   order_overrides(edits, placed, warnings);
   apply_edits(edits, placed, context.rules, materials, draft, warnings);
