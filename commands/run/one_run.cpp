@@ -49,7 +49,8 @@ void OneRun::transport(std::shared_ptr<const Setup> setup, Simulator& simulator)
   const TransportSettings settings = resolve_settings(*setup, engine_.variance_reduction);
   prepared_ = {std::move(setup), settings, simulator.device(engine_), engine_.variance_reduction};
   const Problem& problem = prepared_.setup->problem;
-  require_memory(prepared_.memory().host, prepared_.setup->name + ": the run", ranks().on_machine().count);
+  require_memory_for_run(prepared_.memory().host, *problem.structures, prepared_.setup->name + ": the run",
+                         ranks().on_machine().count);
   state_ = simulator.initial_state(problem, settings, request_.first_history.value_or(0));
 
   callbacks_.point_of_no_return();
