@@ -67,7 +67,7 @@ void OneRun::transport(std::shared_ptr<const Setup> setup, Simulator& simulator)
   if (fits_anywhere && simulator.device_is_starting()) model = simulator.model(problem, settings);
 
   prepared_ = {std::move(setup), settings, simulator.device(engine_), engine_.variance_reduction};
-  if (!fits_anywhere) require_memory(prepared_.memory().host, prepared_.setup->name + ": the run", processes);
+  require_memory_for_run(prepared_.memory().host, *problem.structures, prepared_.setup->name + ": the run", processes);
   state_ = simulator.initial_state(problem, settings, request_.first_history.value_or(0));
 
   callbacks_.point_of_no_return();
