@@ -10,8 +10,10 @@
 /// from its tables, whose last bits depend on the machine's mathematical library.
 namespace voxgray {
 
-/// Raise it with any change, in code or data, that alters what a history scores.
-inline constexpr int kTransportVersion = 3;
+/// Raise it with any change, in code or data, that alters the mean of what a history scores with the same
+/// settings. Histories that only use their random numbers otherwise can be added, as those of two back ends
+/// are.
+inline constexpr int kTransportVersion = 2;
 
 /// Of every field but the histories and the seed, and so of each voxel of a CT. Checkpoints store it, so it
 /// must stay the same in later releases.

@@ -18,6 +18,8 @@
 #include "engine/model/model.hpp"
 #include "engine/readout.hpp"
 #include "engine/rounds.hpp"
+#include "engine/saved_settings.hpp"
+#include "engine/sources/reach.hpp"
 #include "engine/sources/traits.hpp"
 
 namespace voxgray {
@@ -151,7 +153,9 @@ std::optional<RunResult> Simulator::run(const Problem& problem, const RunOptions
   const Stopwatch clock;
   Ranks alone;
   Ranks& ranks = options.ranks != nullptr ? *options.ranks : alone;
-  const TransportSettings settings = resolve_settings(problem, options.variance_reduction);
+  check_sources_reach(problem);
+  const TransportSettings settings =
+      settings_of_saved_run(problem, options.variance_reduction, state.transport);
   start_device(options);
   if (!built && device_is_starting()) built = model(problem, settings);
   const DeviceInfo chosen = device(options);

@@ -7,6 +7,8 @@
 
 #include "core/errors.hpp"
 #include "core/phases.hpp"
+#include "engine/saved_settings.hpp"
+#include "results/checkpoint/checkpoint.hpp"
 #include "results/checkpoint/saved_runs.hpp"
 
 namespace voxgray::commands {
@@ -56,7 +58,7 @@ void OneRun::transport(std::shared_ptr<const Setup> setup, Simulator& simulator)
   std::optional<Phase> preparing(std::in_place, "Preparing the run");
   if (ranks().leads()) callbacks_.warn_of(setup->warnings);
   details_.target = uncertainty_target(request_.stop, *setup);
-  const TransportSettings settings = resolve_settings(*setup, engine_.variance_reduction);
+  const TransportSettings settings = settings_of_run(*setup);
   const Problem& problem = setup->problem;
 
   // While a driver starts, there is time to build the tables, if there is memory for a run on any device.
@@ -67,7 +69,9 @@ void OneRun::transport(std::shared_ptr<const Setup> setup, Simulator& simulator)
   if (fits_anywhere && simulator.device_is_starting()) model = simulator.model(problem, settings);
 
   prepared_ = {std::move(setup), settings, simulator.device(engine_), engine_.variance_reduction};
-  require_memory_for_run(prepared_.memory().host, *problem.structures, prepared_.setup->name + ": the run", processes);
+  if (!model)
+    require_memory_for_run(prepared_.memory().host, *problem.structures, prepared_.setup->name + ": the run",
+                           processes);
   state_ = simulator.initial_state(problem, settings, request_.first_history.value_or(0));
 
   callbacks_.point_of_no_return();
@@ -93,6 +97,19 @@ RunEnding OneRun::finish(const InputScope& inputs) {
     callbacks_.show(finished);
   }
   return finished;
+}
+
+/// A run that is resumed keeps the settings that it began with. Only the leading rank reads its folder.
+TransportSettings OneRun::settings_of_run(const Setup& setup) {
+  const TransportSettings present = resolve_settings(setup, engine_.variance_reduction);
+  std::uint64_t saved = 0;
+  if (ranks().leads() && request_.folder && request_.folder->resume) {
+    const Glance glance;
+    if (const auto file = find_saved_run(request_.folder->path))
+      saved = CheckpointReader(*file).state().transport;
+  }
+  if (request_.ranks != nullptr) saved = request_.ranks->gather(saved).front();
+  return saved == 0 ? present : settings_of_saved_run(setup.problem, engine_.variance_reduction, saved);
 }
 
 Description OneRun::description() const {

@@ -33,6 +33,7 @@ class OneRun {
   [[nodiscard]] bool keeps_checkpoints() const {
     return request_.folder && request_.folder->files.checkpoint;
   }
+  TransportSettings settings_of_run(const Setup& setup);
   [[nodiscard]] Description description() const;
   [[nodiscard]] RunControl control();
   void claim_folder();

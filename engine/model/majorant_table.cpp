@@ -15,8 +15,8 @@ namespace {
 /// The regions are chosen for photons of this energy in MeV, unless the source is softer. Scatter brings
 /// megavoltage photons down to about here, where metal stands out from tissue far more than at 1 MeV.
 constexpr double kTypicalEnergy = 0.1;
-/// A site's work with the track-length estimator's points, over that without.
-constexpr double kTrackLengthWork = 3;
+/// A site's work if it scores kerma, over that if it does not.
+constexpr double kKermaWork = 2;
 /// A site's work if its region must be found, over that in a phantom without regions.
 constexpr double kRegionWork = 1.4;
 /// Regions whose majorants are within this factor share a table, which spares the cache.
@@ -26,7 +26,7 @@ constexpr float kSharedWithin = 1.15f;
 std::vector<float> sites_of_fills(std::span<const Fill> fills, const PhotonView& photons,
                                   const TransportSettings& settings, double max_energy) {
   const GridPoint point = PhotonGrid::locate(static_cast<float>(std::min(max_energy, kTypicalEnergy)));
-  const double work = settings.track_length_estimator ? kTrackLengthWork : 1;
+  const double work = settings.track_length_estimator ? kKermaWork : 1;
   std::vector<float> sites;
   for (const Fill& fill : fills) {
     const auto per_gram = static_cast<double>(photons.cross_sections_at(fill.material, point).total);

@@ -23,10 +23,12 @@ class MajorantTable {
   MajorantTable(const Phantom& phantom, const BlockView& blocks, const PhotonView& photons,
                 const TransportSettings& settings, double max_energy);
 
+  [[nodiscard]] bool has_regions() const { return !regions_.empty(); }
+
   /// `place` takes a vector and returns where the back end keeps its elements.
   template <class Place>
   [[nodiscard]] MajorantView view(Place&& place) const {
-    return {place(nodes_), !regions_.empty(), place(regions_), place(block_regions_), place(voxel_regions_)};
+    return {place(nodes_), has_regions(), place(regions_), place(block_regions_), place(voxel_regions_)};
   }
 
  private:

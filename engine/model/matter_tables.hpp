@@ -38,6 +38,11 @@ class MatterTables {
     view.charged = charged_.view(place);
   }
 
+  /// Whether kerma is better scored along the flights than at their sites; see track_length.hpp.
+  [[nodiscard]] bool suits_track_length(const Grid& grid) const {
+    return !majorants_.has_regions() && 2 * map_->kerma_voxels > grid.voxel_count();
+  }
+
  private:
   /// The media that need tables for charged particles, and which of them each voxel type has.
   struct Media {

@@ -14,7 +14,7 @@ namespace {
 /// is the usual one. Decays that fill a volume have no shape to lose.
 int count_step_levels(const Problem& problem, const TransportSettings& settings) {
   const auto needs_short_steps = [](const Source& source) {
-    return source.nuclide ? !traits_of(source).fills_volume : source.particle != ParticleKind::kPhoton;
+    return source.nuclide ? !traits_of(source).cell_width : source.particle != ParticleKind::kPhoton;
   };
   if (std::ranges::none_of(problem.sources, needs_short_steps)) return 1;
   constexpr double kShortest = 1e-3;  // g/cm², about ten elastic collisions
@@ -32,8 +32,9 @@ EnergyScale scale_for(const Problem& problem, const TransportSettings& settings)
   return EnergyScale::for_histories_up_to(max_history_energy(problem.sources) * (bounded ? 1 : kHeadroom));
 }
 
-Estimator estimator_of(const TransportSettings& settings) {
-  if (settings.track_length_estimator) return Estimator::kTrackLength;
+Estimator estimator_of(const TransportSettings& settings, bool suits_track_length) {
+  if (settings.track_length_estimator)
+    return suits_track_length ? Estimator::kTrackLength : Estimator::kKermaAtSites;
   return settings.photon_splitting > 1 ? Estimator::kSplitting : Estimator::kAnalogue;
 }
 
@@ -76,7 +77,7 @@ Model::Model(const Problem& problem, const TransportSettings& settings, ModelPar
   constants_.key = problem.seed;
   constants_.rejection_energy = static_cast<float>(settings.rejection_energy);
   constants_.first_step_level = step_levels - 1;
-  constants_.estimator = estimator_of(settings);
+  constants_.estimator = estimator_of(settings, matter_->suits_track_length(grid));
   constants_.max_splitting = static_cast<float>(settings.photon_splitting);
   constants_.least_photon_weight =
       settings.photon_roulette > 1 ? static_cast<float>(settings.photon_roulette) : 0;

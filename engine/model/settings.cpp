@@ -21,6 +21,10 @@ constexpr double kHighestElectronCutoff = 0.2;
 /// A source's charged particles are followed down to a twentieth of their mean energy, so that little of
 /// their range is left to the last, straight flight.
 constexpr double kSourceEnergyPerCutoff = 20;
+/// Decays are *spread* if they fill a box, or an image's voxels, wider than their charged particles' range.
+/// Their tracks then start and end everywhere and in all directions, as those of a photon's electrons do. The
+/// errors of long steps and of last flights cancel, so they are followed only down to a quarter.
+constexpr double kSpreadEnergyPerCutoff = 4;
 /// The bulk's cutoff over that at interfaces and that in gas, where short tracks are out of equilibrium.
 constexpr double kInterfaceRefinement = 4, kGasRefinement = 20;
 /// Those two go no lower than this, unless the bulk's does. The range in water is then under a micrometre.
@@ -41,6 +45,12 @@ constexpr double kShortestStepMass = 1e-5, kLongestStepMass = 0.25;
 
 /// The most that a photon is split, which pays only where electrons cross many voxels: above kMegavoltage.
 constexpr int kPhotonSplitting = 5;
+/// One in so many of the photons of spread decays is followed. More would gain little where there is
+/// activity, and would cost much where there is none.
+constexpr int kPhotonRoulette = 3;
+/// Kerma is scored if an electron of the photons' mean energy has a range of at most this part of a voxel.
+/// Beyond, most of a voxel lies within range of a face, where the electrons are followed anyway.
+constexpr double kLongestKermaRange = 0.1;
 
 /// The highest of a ladder of round energies whose range in water is within the mass.
 double energy_within_range(double mass) {
@@ -83,23 +93,45 @@ TypicalEnergies typical_energies(const SourceTraits& source, bool decays) {
   return energies;
 }
 
+/// Whether photons, those of annihilation included, and charged particles each bring a tenth of the energy at
+/// least. With fewer photons, Russian roulette would save no time; with more, their noise is all that counts.
+bool shares_energy(const SourceTraits& source) {
+  constexpr double kLeastShare = 0.1;
+  double photons = 0;
+  double charged = 0;
+  for (const Emission& emission : source.emissions) {
+    (has_charge(emission.particle) ? charged : photons) += emission.yield * emission.mean_energy();
+    if (annihilates(emission.particle)) photons += emission.yield * 2 * kElectronMass;
+  }
+  return std::min(photons, charged) >= kLeastShare * (photons + charged);
+}
+
 /// What the sources, taken together, ask of the settings. The most demanding one decides each.
 struct Demands {
   double electron_cutoff = kHighestElectronCutoff;
+  double photon_energy = kMinEnergy;  // the mean
   bool soft_photons = false;
   bool photons_only = true, decays_only = true;
+  bool charged_start_everywhere = true;  // as the electrons of photons do, and those of spread decays
+  bool gains_by_roulette = true;
   bool allow_variance_reduction = true;
 };
 
-Demands demands_of(std::span<const Source> sources) {
+Demands demands_of(std::span<const Source> sources, Defaults defaults) {
   Demands demands;
   for (const Source& source : sources) {
     const SourceTraits traits = traits_of(source);
     const auto [photons, charged] = typical_energies(traits, source.nuclide.has_value());
+    const bool spread =
+        defaults == Defaults::kPresent && source.nuclide && charged &&
+        collision_range(reference_water(), *charged) < kCmPerMm * traits.cell_width.value_or(0);
     if (charged) {
-      demands.electron_cutoff =
-          std::clamp(*charged / kSourceEnergyPerCutoff, kMinEnergy, demands.electron_cutoff);
+      const double cutoff = *charged / (spread ? kSpreadEnergyPerCutoff : kSourceEnergyPerCutoff);
+      demands.electron_cutoff = std::clamp(cutoff, kMinEnergy, demands.electron_cutoff);
     }
+    demands.charged_start_everywhere &= !charged || spread;
+    demands.gains_by_roulette &= spread && shares_energy(traits);
+    demands.photon_energy = std::max(demands.photon_energy, photons.value_or(0));
     demands.soft_photons |= photons && *photons < kSoftPhotons;
     demands.photons_only &= !charged;
     demands.decays_only &= source.nuclide.has_value();
@@ -115,11 +147,12 @@ TransportSettings resolve_settings(const Problem& problem, VarianceReduction var
   return settings_for(problem, variance_reduction);
 }
 
-TransportSettings settings_for(const Problem& problem, VarianceReduction variance_reduction) {
+TransportSettings settings_for(const Problem& problem, VarianceReduction variance_reduction,
+                               Defaults defaults) {
   const double voxel_of_water = kCmPerMm * problem.phantom->grid.finest_spacing();  // g/cm²
   const double voxel_cutoff = energy_within_range(kCutoffRangeInVoxels * voxel_of_water);
   const double max_energy = max_particle_energy(problem.sources);
-  const Demands demands = demands_of(problem.sources);
+  const Demands demands = demands_of(problem.sources, defaults);
   const TransportOptions& options = problem.transport;
 
   TransportSettings settings;
@@ -135,17 +168,24 @@ TransportSettings settings_for(const Problem& problem, VarianceReduction varianc
   const bool soft = max_energy < kMegavoltage || demands.soft_photons;
   settings.photon_cutoff = options.photon_cutoff.value_or(soft ? kMinEnergy : kMegavoltagePhotonCutoff);
   settings.step_scattering =
-      options.step_scattering.value_or(demands.photons_only ? kPhotonBeamStep : kChargedBeamStep);
+      options.step_scattering.value_or(demands.charged_start_everywhere ? kPhotonBeamStep : kChargedBeamStep);
   settings.step_mass = options.step_mass.value_or(
       std::clamp(kStepInVoxels * voxel_of_water, kShortestStepMass, kLongestStepMass));
   settings.density_effect = options.density_effect;
 
-  if (variance_reduction == VarianceReduction::kAuto && demands.photons_only &&
-      demands.allow_variance_reduction) {
-    settings.track_length_estimator =
-        problem.dose_quantity == DoseQuantity::kToMedium && max_energy < settings.electron_cutoff &&
-        collision_range(reference_water(), max_energy) < kKermaRangeInVoxels * voxel_of_water;
+  if (variance_reduction == VarianceReduction::kOff || !demands.allow_variance_reduction) return settings;
+  if (demands.photons_only) {
+    const auto stays = [&](double energy, double range_in_voxels) {
+      return energy < settings.electron_cutoff &&
+             collision_range(reference_water(), energy) < range_in_voxels * voxel_of_water;
+    };
+    const bool pays = defaults == Defaults::kPresent
+                          ? max_energy <= kMegavoltage && stays(demands.photon_energy, kLongestKermaRange)
+                          : stays(max_energy, kKermaRangeInVoxels);
+    settings.track_length_estimator = pays && problem.dose_quantity == DoseQuantity::kToMedium;
     if (max_energy > kMegavoltage) settings.photon_splitting = kPhotonSplitting;
+  } else if (demands.gains_by_roulette) {
+    settings.photon_roulette = kPhotonRoulette;
   }
   return settings;
 }

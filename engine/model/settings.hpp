@@ -35,8 +35,12 @@ struct TransportSettings {
   bool operator==(const TransportSettings&) const = default;
 };
 
+/// The earlier ones are only for runs that were saved with them; see engine/saved_settings.hpp.
+enum class Defaults : std::uint8_t { kPresent, kBeforeRelease05 };
+
 /// Fills in the defaults. It builds no tables and reads no voxel, so it is quick.
-TransportSettings settings_for(const Problem& problem, VarianceReduction variance_reduction);
+TransportSettings settings_for(const Problem& problem, VarianceReduction variance_reduction,
+                               Defaults defaults = Defaults::kPresent);
 
 /// The same for a problem that is yet to be run. Throws InputError as check_sources_reach does.
 TransportSettings resolve_settings(const Problem& problem, VarianceReduction variance_reduction);

@@ -35,6 +35,11 @@ class TallyLayout {
   /// The entry of a voxel, by its index in the phantom's grid.
   [[nodiscard]] std::uint32_t entry_of_voxel(std::size_t index) const { return entry_at(grid_.cell(index)); }
 
+  /// The other way round, for an entry of a voxel.
+  [[nodiscard]] Index3 cell_of_entry(std::uint32_t entry) const {
+    return vector_cast<int>(bordered_.position_in(entry, {}));
+  }
+
   /// Calls visit(index in the phantom's grid, its sums) for each voxel of slice z, in order.
   template <class Visit>
   void for_each_in_slice(const DoseTally& tally, std::size_t z, Visit visit) const {

@@ -32,6 +32,8 @@ void find_uniform_blocks(const Grid& grid, VoxelMap& map) {
       }
     }
   });
+  map.blocks.has_uniform =
+      2 * std::ranges::count(map.block_types, BlockView::kMixed) < std::ssize(map.block_types);
 }
 
 }  // namespace
@@ -39,7 +41,7 @@ void find_uniform_blocks(const Grid& grid, VoxelMap& map) {
 FillRoles fill_roles(const Problem& problem, const TransportSettings& settings, double max_energy) {
   const Phantom& phantom = *problem.phantom;
   FillRoles roles{fill_marks(problem, settings), std::vector<bool>(phantom.fills.size())};
-  if (!settings.track_length_estimator) return roles;
+  if (!settings.track_length_estimator || max_energy >= settings.electron_cutoff) return roles;
 
   std::vector<double> least_densities;  // for each material, the least at which its electrons stay
   least_densities.reserve(problem.materials.size());
@@ -87,6 +89,10 @@ VoxelMap map_voxels(const Phantom& phantom, const FillRoles& roles) {
     for (std::size_t x = 0; x < width; ++x) map.voxels[voxel + x] = numbers[key(index + x, voxel + x)];
   });
   find_uniform_blocks(phantom.grid, map);
+  if (map.first_kerma_type < map.types.size()) {
+    const auto scores_kerma = [&](std::uint16_t type) { return type >= map.first_kerma_type; };
+    map.kerma_voxels = static_cast<std::size_t>(std::ranges::count_if(map.voxels, scores_kerma));
+  }
   return map;
 }
 

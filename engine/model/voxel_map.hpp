@@ -34,6 +34,7 @@ struct VoxelMap {
   BlockView blocks{};                  // its types are still to be placed
   std::vector<Type> types;             // the first is the border's
   std::uint32_t first_kerma_type = 0;  // types that the track-length estimator scores whole come last
+  std::size_t kerma_voxels = 0;        // of those types
 };
 
 VoxelMap map_voxels(const Phantom& phantom, const FillRoles& roles);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "engine/sources/sampled.hpp"
 
 /// A rectangular beam, parallel or divergent. It has sharp edges, and travels through vacuum to the phantom.
@@ -15,8 +17,8 @@ BeamAxes axes_of(const Beam& beam);
 EmitterTables make_emitter(const Beam& beam, const Grid& grid);
 Reach reach_of(const Beam& beam, const Grid& grid);
 
-inline bool fills_volume(const Beam& /*beam*/) {
-  return false;
+inline std::optional<double> cell_width(const Beam& /*beam*/) {
+  return std::nullopt;
 }
 
 }  // namespace voxgray

@@ -20,7 +20,7 @@ template <class Kind>
 concept SampledKind = requires(const Kind& kind, const Grid& grid) {
   make_emitter(kind, grid);
   reach_of(kind, grid);
-  fills_volume(kind);
+  cell_width(kind);
 };
 
 /// It brings its own particles through a Feeder.

@@ -9,7 +9,7 @@ namespace voxgray {
 
 SourceTraits traits_of(const Source& source) {
   const auto of_sampled = [&](const SampledKind auto& kind) {
-    SourceTraits traits{.emissions = emissions_of(source), .fills_volume = fills_volume(kind)};
+    SourceTraits traits{.emissions = emissions_of(source), .cell_width = cell_width(kind)};
     for (const std::vector<Emission>& group : emission_groups(source))
       traits.history_energy += most_carried(group);
     return traits;

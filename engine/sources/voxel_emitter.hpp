@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "engine/sources/sampled.hpp"
 
 /// Isotropic emission from an image, such as one of activity. An alias table picks a voxel of the image by
@@ -15,8 +17,8 @@ inline Reach reach_of(const VoxelEmitter& image, const Grid& phantom) {
   return {.emits_inside = weight_inside(image, phantom) > 0};
 }
 
-inline bool fills_volume(const VoxelEmitter& /*image*/) {
-  return true;
+inline std::optional<double> cell_width(const VoxelEmitter& image) {
+  return image.grid.finest_spacing();
 }
 
 }  // namespace voxgray

@@ -8,6 +8,7 @@
 
 #include "core/errors.hpp"
 #include "engine/fingerprint.hpp"
+#include "engine/saved_settings.hpp"
 #include "formats/files/files.hpp"
 #include "formats/text/json_node.hpp"
 #include "formats/text/json_text.hpp"
@@ -101,7 +102,8 @@ Description describe_from_input(const CheckpointReader& first, std::span<const f
                                 const RunState& merged, const std::optional<fs::path>& named) {
   const RunOrigin& origin = first.origin();
   Setup setup = set_up_again(first, merged, named);
-  const TransportSettings settings = settings_for(setup.problem, origin.variance_reduction);
+  const TransportSettings settings =
+      settings_of_saved_run(setup.problem, origin.variance_reduction, merged.transport);
   Description description = describe(setup, settings, origin.variance_reduction);
   bool same_problem = fingerprint(setup.problem) == merged.problem;
   if (!same_problem && is_of_first_release(first) && adopt_first_release_record(description, files, setup)) {

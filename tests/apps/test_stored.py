@@ -181,6 +181,10 @@ class SecondRelease(LaterRelease):
             self.voxgray(*more, run / "new", "--first-history", done, "--histories", 100)
         shutil.rmtree(files)
         for run in self.runs:
+            if run.name == "time-points":  # new runs of decays have other settings, which it did not take on
+                self.assertEqual(record_of(run.with_suffix(".resumed"))["settings"]["step_scattering"], 0.15)
+                self.refused("made by voxgray 0.2.0", "merge", run / "new", run, "-o", run / "both")
+                continue
             for order in ((run, run / "new"), (run / "new", run)):
                 with self.subTest(order):
                     self.voxgray("merge", *order, "-o", run / "both", "--overwrite", "--no-report")
@@ -205,3 +209,5 @@ class ThirdRelease(LaterRelease):
             "run", run / "input.json", "-o", run, "--resume", "--histories", 2100, "--backend", "cpu"
         )
         self.assertEqual(record_of(run)["resumed_histories"], 2000)
+        stored = record_of(ROOT / "tests/stored/0.3.0" / run.name)["settings"]
+        self.assertEqual(record_of(run)["settings"], stored | {"photon_roulette": 1})

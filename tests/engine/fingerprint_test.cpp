@@ -72,7 +72,7 @@ TEST(Fingerprint, OfEachKindOfSourceIsThatOfStoredRuns) {
 }
 
 TEST(Fingerprint, OfSettingsAndTargetsIsThatOfStoredRuns) {
-  static_assert(kTransportVersion == 3, "a new version has new hashes of its settings");
+  static_assert(kTransportVersion == 2, "a new version has new hashes of its settings");
   EXPECT_EQ(fingerprint(
                 TransportSettings{0.2, 0.05, 0.01, 0.15, 0.02, 0.3, 0.25, DensityEffect::kNominal, 5, true}),
             0xdf90b7ef4a77219aU);

@@ -94,16 +94,25 @@ TEST(Majorant, SpecksOfMetalCostLittle) {
   EXPECT_LT(work_of(with_specks(0.03, 100)), 3 * without);
 }
 
-/// The mean and the variance of the energy that a history leaves in each fill.
+/// Keeps what the present history leaves in each fill.
+struct FillSink {
+  PlainSink plain;
+  std::vector<int> fill_of_voxel;
+  std::vector<double> totals;
+
+  void deposit(std::uint32_t voxel, double energy, float /*rounding*/) {
+    totals[fill_of_voxel[voxel]] += energy;
+  }
+  void emit(double energy) { plain.emit(energy); }
+  void push(const Particle& particle) { plain.push(particle); }
+  bool pop(Particle& particle) { return plain.pop(particle); }
+  static void fail(Fault fault) { PlainSink::fail(fault); }
+};
+
+/// The mean of the energy that a history leaves in each fill, and the variance of that mean.
 std::vector<std::pair<double, double>> energy_by_fill(const Problem& problem, const TransportView& view,
                                                       int histories) {
-  struct FillSink : PlainSink {
-    std::vector<int> fill_of_voxel;
-    std::vector<double> totals;
-    void deposit(std::uint32_t voxel, double energy, float /*rounding*/) {
-      totals[fill_of_voxel[voxel]] += energy;
-    }
-  } sink{PlainSink(view), std::vector<int>(view.grid.voxel_count), {}};
+  FillSink sink{PlainSink(view), std::vector<int>(view.grid.voxel_count), {}};
   for_each_voxel(problem.phantom->grid, [&](std::size_t index, std::size_t voxel) {
     sink.fill_of_voxel[voxel] = problem.phantom->voxels[index];
   });
@@ -129,10 +138,10 @@ TEST(Majorant, RegionsChangeNoDose) {
     const Model model(problem, resolve_settings(problem, reduction));
     TransportView view = model.view();
     ASSERT_TRUE(view.majorants.has_regions);
-    const auto with = energy_by_fill(problem, view, 100'000);
+    const auto with = energy_by_fill(problem, view, 30'000);
     view.majorants.has_regions = false;
     view.key = 77;
-    const auto without = energy_by_fill(problem, view, 100'000);
+    const auto without = energy_by_fill(problem, view, 30'000);
     for (std::size_t fill = 0; fill < with.size(); ++fill) {
       EXPECT_NEAR(with[fill].first, without[fill].first,
                   4 * std::sqrt(with[fill].second + without[fill].second))

@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include "engine/transport/advance.hpp"
+#include "physics/nuclide.hpp"
 #include "tests/engine/plain_sink.hpp"
 #include "tests/engine/problems.hpp"
 
@@ -50,10 +51,16 @@ struct Case {
   double spacing;
   std::uint64_t histories;
   VarianceReduction reduction = VarianceReduction::kOff;
+  const char* nuclide = nullptr;  // in place of the beam, in two layers of voxels
 
   /// 400 columns of voxels, each good for 9 %, put the ratio's standard error near 0.005.
   [[nodiscard]] Problem problem() const {
-    return beam_on_water(particle, energy, {24, 24, 12}, spacing, 20 * spacing);
+    Problem problem = beam_on_water(particle, energy, {24, 24, 12}, spacing, 20 * spacing);
+    if (nuclide != nullptr) {
+      const BoxEmitter box{spacing * Vec3d{-10, -10, 5}, spacing * Vec3d{10, 10, 7}};
+      problem.sources = {{particle, {}, box, 1, *find_nuclide(nuclide)}};
+    }
+    return problem;
   }
 };
 
@@ -68,6 +75,8 @@ constexpr Case kCases[] = {
     {"split photons, 25 mm", kPhoton, 2, 25, 3000, VarianceReduction::kAuto},
     {"track length, 2 mm", kPhoton, 0.06, 2, 15'000, VarianceReduction::kAuto},
     {"track length, 25 mm", kPhoton, 0.06, 25, 5000, VarianceReduction::kAuto},
+    {"kerma at sites, 2 mm", kPhoton, 0.09, 2, 30'000, VarianceReduction::kAuto},
+    {"F-18, 10 mm", kPositron, 0, 10, 30'000, VarianceReduction::kAuto, "F-18"},
 };
 
 using Uncertainty = OnBackend;

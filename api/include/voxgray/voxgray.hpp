@@ -186,7 +186,7 @@ struct Comparison {
 /// Tests a dose against a reference, allowing for the noise of both. Not passing is a result, and no error.
 Comparison compare(const Dose& reference, const Dose& evaluated, const CompareOptions& options = {});
 
-/// Such as "0.4.0".
+/// Such as "0.5.0".
 std::string version();
 
 }  // namespace voxgray::api
