@@ -24,8 +24,14 @@ if(VOXGRAY_CUDA)
   include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
-    # "native" fails on a machine without a GPU. Other cards compile the nearest older PTX.
-    set(CMAKE_CUDA_ARCHITECTURES 75 80-real 90 CACHE STRING "GPU architectures")
+    # "native" fails on a machine without a GPU. Machine code also runs on the later cards of its generation, so that
+    # of 8.0 serves 8.6 and 8.9. Other generations compile the nearest older PTX when they first run.
+    set(architectures 75-real 80-real 90)
+    execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-arch OUTPUT_VARIABLE known_architectures)
+    if(known_architectures MATCHES compute_120)  # from CUDA 12.8 on
+      list(APPEND architectures 120-real)
+    endif()
+    set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "GPU architectures")
     enable_language(CUDA)
     if(NOT DEFINED CMAKE_CUDA20_STANDARD_COMPILE_OPTION) # CMake 3.25.1 does not know the flag
       set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)

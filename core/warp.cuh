@@ -16,6 +16,12 @@ __device__ inline std::uint32_t lane() {
   return threadIdx.x % kWarpSize;
 }
 
+/// The warp's number in its block. The shuffle tells the compiler that all lanes have the same, so that what
+/// follows from it takes none of their registers.
+__device__ inline std::uint32_t warp_in_block() {
+  return __shfl_sync(kAllLanes, threadIdx.x / kWarpSize, 0);
+}
+
 /// How many of the lanes in the mask come before this one.
 __device__ inline std::uint32_t rank_in(unsigned mask) {
   return __popc(mask & ((1U << lane()) - 1));

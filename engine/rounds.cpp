@@ -24,10 +24,23 @@ std::optional<Ending> Rounds::run() {
 }
 
 Precision Rounds::precision() const {
-  const Phase phase("Testing the uncertainty");
-  // In a thin voxel, the rare large deposits are those of electrons set free at about the lowest cutoff.
-  const double rare_deposit = settings_.gas_electron_cutoff * static_cast<double>(state_.units_per_mev);
-  return measure_precision(*control_.target, problem_, state_.tally, rare_deposit);
+  return met_ ? *met_ : measure_precision(*control_.target, problem_, state_.tally, rare_deposit());
+}
+
+/// In a thin voxel, the rare large deposits are those of electrons set free at about the lowest cutoff.
+double Rounds::rare_deposit() const {
+  return settings_.gas_electron_cutoff * static_cast<double>(state_.units_per_mev);
+}
+
+/// While one card holds all the histories, it can pick the voxels that count.
+std::optional<Precision> Rounds::precision_without_reduction() {
+  const UncertaintyTarget& target = *control_.target;
+  if (ranks_.in_run().count > 1 || reduced_ > 0 ||
+      target.region != UncertaintyTarget::Region::kAboveThreshold)
+    return std::nullopt;
+  const auto high_doses = workers_.high_doses(target.threshold, UncertaintyTarget::kMinDensity);
+  if (!high_doses) return std::nullopt;
+  return measure_precision(target, problem_, *high_doses, done_, rare_deposit());
 }
 
 void Rounds::begin() {
@@ -74,10 +87,15 @@ Rounds::Request Rounds::run_round() {
 }
 
 bool Rounds::meets_target() {
-  reduce();
-  const double own = ranks_.leads() ? precision().excess_over(control_.target->uncertainty) : 0;
+  std::optional<Precision> found = precision_without_reduction();
+  if (!found) reduce();
+  if (!found && ranks_.leads()) found = precision();
+  const double own = found ? found->excess_over(control_.target->uncertainty) : 0;
   const auto excess = std::bit_cast<double>(ranks_.gather(std::bit_cast<std::uint64_t>(own)).front());
-  if (excess <= 1) return true;
+  if (excess <= 1) {
+    met_ = found;
+    return true;
+  }
   state_.next_test = next_test(done_, excess);
   expected_ = std::max(histories_needed(done_, excess), state_.next_test);
   return false;

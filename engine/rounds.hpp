@@ -42,6 +42,8 @@ class Rounds {
   std::optional<Ending> run_to_an_end();
   Request run_round();
   bool meets_target();
+  [[nodiscard]] double rare_deposit() const;
+  std::optional<Precision> precision_without_reduction();
   void reduce();
   void save();
   [[nodiscard]] Progress progress() const;
@@ -53,11 +55,12 @@ class Rounds {
   Workers& workers_;
   Ranks& ranks_;
   RunState& state_;
-  std::uint64_t resumed_ = 0;   // the histories of earlier calls
-  std::uint64_t done_ = 0;      // those and the ones run since
-  std::uint64_t reduced_ = 0;   // of those, the ones in the leader's tally
-  std::uint64_t expected_ = 0;  // at the end, for the progress
-  double earlier_seconds_ = 0;  // of transport, in earlier calls
+  std::uint64_t resumed_ = 0;     // the histories of earlier calls
+  std::uint64_t done_ = 0;        // those and the ones run since
+  std::uint64_t reduced_ = 0;     // of those, the ones in the leader's tally
+  std::uint64_t expected_ = 0;    // at the end, for the progress
+  double earlier_seconds_ = 0;    // of transport, in earlier calls
+  std::optional<Precision> met_;  // on the leader, once the target is
   int reductions_ = 0;
   double reduction_seconds_ = 0;
 };

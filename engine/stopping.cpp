@@ -39,17 +39,20 @@ class MeanPrecision {
   double weight_ = 0;
 };
 
-/// Calls visit(dose, sums) for the voxels of a row along x that have a dose and are dense enough to count.
-/// The dose is in a unit of its own.
+/// In a unit of its own, and zero for a voxel that is too light to count.
+double counted_dose(const Phantom& phantom, std::size_t index, const VoxelSums& sums) {
+  const double density = phantom.density(index);
+  return density >= UncertaintyTarget::kMinDensity ? sums.sum.value() / density : 0;
+}
+
+/// Calls visit(dose, sums) for the voxels of a row along x in which something was scored.
 template <class Visit>
 void for_each_dose(const Phantom& phantom, const TallyLayout& layout, const DoseTally& tally, std::size_t row,
                    Visit visit) {
   const auto width = static_cast<std::size_t>(phantom.grid.size.x);
   const VoxelSums* sums = &tally.voxels[layout.entry_of_voxel(row * width)];
   for (std::size_t x = 0; x < width; ++x) {
-    if (sums[x].sum == WideSum{}) continue;
-    const double density = phantom.density(row * width + x);
-    if (density >= UncertaintyTarget::kMinDensity) visit(sums[x].sum.value() / density, sums[x]);
+    if (sums[x].sum != WideSum{}) visit(counted_dose(phantom, row * width + x, sums[x]), sums[x]);
   }
 }
 
@@ -114,13 +117,46 @@ Precision measure_precision(const UncertaintyTarget& target, const Problem& prob
   return mean.value();
 }
 
+Precision measure_precision(const UncertaintyTarget& target, const Problem& problem,
+                            std::span<const TallyEntry> high_doses, std::uint64_t histories,
+                            double rare_deposit) {
+  VOXGRAY_ASSERT(target.region == UncertaintyTarget::Region::kAboveThreshold);
+  const Phantom& phantom = *problem.phantom;
+  const TallyLayout layout(problem);
+  struct Voxel {
+    const TallyEntry* entry;
+    double dose;
+  };
+  std::vector<std::vector<Voxel>> slices(phantom.grid.size.z);
+  double maximum = 0;
+  for (const TallyEntry& entry : high_doses) {
+    const Index3 cell = layout.cell_of_entry(entry.index);
+    const double dose = counted_dose(phantom, phantom.grid.index(cell), entry.sums);
+    slices[cell.z].push_back({&entry, dose});
+    maximum = std::max(maximum, dose);
+  }
+  // The sums are made in the order of add_voxels_above.
+  MeanPrecision mean(histories, rare_deposit);
+  std::vector<MeanPrecision> means(slices.size(), mean);
+  for_each_in_parallel(slices.size(), [&](std::size_t z) {
+    std::ranges::sort(slices[z], {}, [](const Voxel& voxel) { return voxel.entry->index; });
+    MeanPrecision own = mean;
+    for (const auto& [entry, dose] : slices[z]) {
+      if (dose > target.threshold * maximum) own.add(entry->sums, 1);
+    }
+    means[z] = own;
+  });
+  for (const MeanPrecision& slice : means) mean.add(slice);
+  return mean.value();
+}
+
 std::uint64_t histories_needed(std::uint64_t histories, double excess) {
   return times(histories, excess * excess);
 }
 
-// A test costs a copy of the tally, so there are few. A far estimate is noisy, and is followed only half way;
-// a near one is passed by a little, so that the next test is likely the last. The numbers are judgements, and
-// changing one changes where runs stop.
+// A test may cost a copy of the tally, so there are few. A far estimate is noisy, and is followed only half
+// way; a near one is passed by a little, so that the next test is likely the last. The numbers are
+// judgements, and changing one changes where runs stop.
 std::uint64_t next_test(std::uint64_t histories, double excess) {
   constexpr double kFar = 4, kMostGrowth = 64, kOvershoot = 1.03;
   const double needed = excess * excess;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "engine/problem/problem.hpp"
 #include "tally/dose_tally.hpp"
@@ -50,6 +51,11 @@ struct Precision {
 
 /// `rare_deposit` is d, in the tally's units.
 Precision measure_precision(const UncertaintyTarget& target, const Problem& problem, const DoseTally& tally,
+                            double rare_deposit);
+
+/// The same to the last bit, for kAboveThreshold, from no more of the tally than Backend::high_doses gives.
+Precision measure_precision(const UncertaintyTarget& target, const Problem& problem,
+                            std::span<const TallyEntry> high_doses, std::uint64_t histories,
                             double rare_deposit);
 
 /// How many histories it will take, if `histories` gave an uncertainty of `excess` times the target.

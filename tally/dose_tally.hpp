@@ -20,6 +20,12 @@ struct DoseTally {
   bool operator==(const DoseTally&) const = default;
 };
 
+/// One entry of a tally, with its place there.
+struct TallyEntry {
+  VoxelSums sums;
+  std::uint32_t index = 0;
+};
+
 /// Adds `more` to the front of `sums`, entry by entry, on all cores.
 void add_sums(std::span<VoxelSums> sums, std::span<const VoxelSums> more);
 

@@ -33,40 +33,31 @@ struct EnergyScale {
   }
 };
 
-/// The square of a 32-bit total x fills 64 bits, and the GPU's atomic sums have no more. So it is kept in two
-/// parts, x² = 2²⁸ × coarse + residual. The coarse part has 36 bits, and a launch of under 2²⁸ histories
-/// cannot overflow its sum. The residual costs another atomic addition, so it is kept only for totals under
-/// 2¹⁸, as in air, where it matters. Other squares keep at least 8 bits, and typically 20. The CPU rounds
-/// alike.
+/// The square of a 32-bit total x fills 64 bits, and the GPU's atomic sums have no more. So the square of a
+/// total from 2¹⁸ on is rounded to a multiple of 2²⁸. It keeps at least 8 bits, and typically 20. Counted in
+/// such multiples it has 36 bits, and a launch of under 2²⁸ histories cannot overflow their sum. Smaller
+/// totals, as in air, have exact squares of 36 bits, which go into a second sum. The CPU rounds alike.
 inline constexpr int kSquareShift = 28;
 inline constexpr std::uint32_t kLeastRoundedTotal = 1U << 18;
 inline constexpr std::uint64_t kMaxLaunchHistories = (std::uint64_t{1} << kSquareShift) - 1;
 
-/// x²/2²⁸, rounded to the nearest integer.
-HOST_DEVICE std::uint64_t coarse_square(std::uint32_t total) {
-  constexpr std::uint64_t kHalf = std::uint64_t{1} << (kSquareShift - 1);
-  return (std::uint64_t{total} * total + kHalf) >> kSquareShift;
-}
-
-/// What that rounding left out: the lowest 28 bits of x², read as a signed number. Zero for a large total.
-HOST_DEVICE std::int32_t square_residual(std::uint32_t total) {
-  constexpr int kSpare = 32 - kSquareShift;
-  return total < kLeastRoundedTotal ? static_cast<std::int32_t>((total * total) << kSpare) >> kSpare : 0;
+/// x², as it is tallied.
+HOST_DEVICE std::uint64_t tallied_square(std::uint32_t total) {
+  constexpr std::uint64_t kMultiple = std::uint64_t{1} << kSquareShift;
+  const std::uint64_t exact = std::uint64_t{total} * total;
+  return total < kLeastRoundedTotal ? exact : (exact + kMultiple / 2) / kMultiple * kMultiple;
 }
 
 /// An unsigned 128-bit sum.
 struct WideSum {
   std::uint64_t low = 0, high = 0;
 
-  /// 2²⁸ × coarse + residual.
-  HOST_DEVICE static WideSum of_squares(std::uint64_t coarse, std::int64_t residual) {
+  /// 2²⁸ × coarse + fine.
+  HOST_DEVICE static WideSum of_squares(std::uint64_t coarse, std::uint64_t fine) {
     WideSum sum{coarse << kSquareShift, coarse >> (64 - kSquareShift)};
-    const std::uint64_t sign_extension = residual < 0 ? UINT64_MAX : 0;
-    return sum += {static_cast<std::uint64_t>(residual), sign_extension};
+    return sum += {fine, 0};
   }
-  static WideSum square_of(std::uint32_t total) {
-    return of_squares(coarse_square(total), square_residual(total));
-  }
+  static WideSum square_of(std::uint32_t total) { return {tallied_square(total), 0}; }
 
   HOST_DEVICE WideSum& operator+=(WideSum other) {
     low += other.low;

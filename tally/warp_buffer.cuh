@@ -4,14 +4,15 @@
 
 #include "core/assert.hpp"
 #include "core/fault.hpp"
+#include "core/scratch.cuh"
 #include "tally/launch_tally.cuh"
 
 namespace voxgray {
 
-/// Collects the deposits of the 32 histories that a warp is running, so that each history's total in a voxel
+/// Collects the deposits of the histories that a warp has under way, so that each history's total in a voxel
 /// can be squared. docs/methods/uncertainty.md has a diagram.
 ///
-/// 1. Each lane appends its deposits to a list of its own, without searching it. The list begins in shared
+/// 1. Each history appends its deposits to a list of its own, without searching it. The list begins in shared
 ///    memory, and goes on in the spill area in global memory.
 /// 2. When histories have ended, the whole warp lays their lists end to end, and takes 32 deposits at a time.
 ///    So every lane has work, however unequal the lists are.
@@ -19,10 +20,6 @@ namespace voxgray {
 /// 4. What a deposit adds to that total, and to its square, goes into the tally.
 class WarpBuffer {
  public:
-  /// The deposits that a lane keeps in shared memory. It is a judgement: a 6 MV history in 2 mm voxels has
-  /// about eight, and shared memory is taken from the nearest cache.
-  static constexpr std::uint32_t kEntries = 12;
-
   /// A voxel is looked for in a window of kProbes slots. The window is shifted by kProbes for each lane, so
   /// two histories never share a slot for the same voxel, and the voxel alone is the key.
   static constexpr std::uint32_t kProbes = 8;
@@ -32,28 +29,43 @@ class WarpBuffer {
   struct alignas(16) Shared {
     std::uint32_t keys[kSlots];  // one more than the voxel, or zero for a free slot
     std::uint32_t totals[kSlots];
-    Deposit lists[kWarpSize][kEntries + 1];  // padded, so that the lists begin in different banks
-    std::uint32_t deferred[kWarpSize];       // how many of a lane's deposits wait for the next round
-    std::uint32_t runs[kWarpSize];           // a round's lists, in order: 32 × where it begins + its lane
+    std::uint32_t deferred[kWarpSize];  // how many of a lane's deposits wait for the next round
+    std::uint32_t runs[kWarpSize];      // a round's lists, in order: 32 × where it begins + its lane
+    std::uint8_t seats[kWarpSize];      // of the history that each lane is flushing
+    std::uint32_t first_seat;           // kept here, to spare a register
   };
 
-  /// All lanes call it, in blocks of whole warps.
-  __device__ WarpBuffer(Shared& shared, const LaunchTally& tally)
-      : shared_(shared), tally_(tally), row_((blockIdx.x * blockDim.x + threadIdx.x) * tally.spill_capacity) {
+  /// All lanes call it, in blocks of whole warps. `heads` is shared memory for the lists:
+  /// [seat][head_entries].
+  __device__ WarpBuffer(Shared& shared, Deposit* heads, const LaunchTally& tally)
+      : shared_(shared), heads_(heads), tally_(tally) {
     clear_table();
     shared_.deferred[lane()] = 0;
+    const std::uint32_t first_seat = first_seat_of_warp();
+    if (lane() == 0) shared_.first_seat = first_seat;
+    __syncwarp();
   }
 
-  __device__ void add(std::uint32_t voxel, std::uint32_t units) { store(lane(), count_++, {voxel, units}); }
+  /// `count` is the length of the seat's list.
+  __device__ void add(std::uint32_t seat, std::uint32_t& count, Deposit deposit) {
+    store(seat, count++, deposit);
+  }
 
-  /// All lanes call it. The histories of those that pass true go into the tally.
-  __device__ void flush(bool ended) {
-    if (ended && count_ > kEntries + tally_.spill_capacity) {
-      // Deposits were lost. The host repeats the launch with a larger spill area.
-      atomicMax(&tally_.status->spill_needed, count_ - kEntries);
-      count_ = 0;
+  /// All lanes call it. The histories of those that pass true go into the tally, which empties their lists.
+  __device__ void flush(bool ended, std::uint32_t seat, std::uint32_t& count) {
+    std::uint32_t left = ended ? count : 0;
+    if (left > tally_.head_entries) {
+      const std::uint32_t spilled = left - tally_.head_entries;
+      if (spilled > tally_.spill_capacity / 3 * 2) atomicMax(&tally_.status->spill_needed, spilled);
+      if (spilled > tally_.spill_capacity) left = 0;  // deposits were lost, and the launch is void
+      constexpr std::uint32_t kEntriesInLine = 128 / sizeof(Deposit);
+#pragma unroll 1
+      for (std::uint32_t index = tally_.head_entries; index < left; index += kEntriesInLine)
+        prefetch_scratch(in_spill(seat, index));
     }
-    while (__any_sync(kAllLanes, ended & (count_ > 0))) flush_round(ended ? count_ : 0);
+    if (ended) count = 0;
+    shared_.seats[lane()] = seat;
+    while (__any_sync(kAllLanes, left > 0)) left = flush_round(left);
   }
 
  private:
@@ -69,26 +81,24 @@ class WarpBuffer {
     return (((key * kGoldenRatio) >> (32 - kHashBits)) + kProbes * owner) % kWindows;
   }
 
-  /// Where the part of the spill area begins that belongs to a lane of this warp.
-  __device__ std::uint32_t row(std::uint32_t owner) const {
-    return row_ + (owner - lane()) * tally_.spill_capacity;
+  /// What does not fit the spill area overwrites its last entry; flush then voids the launch.
+  __device__ uint2* in_spill(std::uint32_t seat, std::uint32_t index) const {
+    const std::uint32_t row = (shared_.first_seat + seat) * tally_.spill_capacity;
+    const std::uint32_t place = min(index - tally_.head_entries, tally_.spill_capacity - 1);
+    return reinterpret_cast<uint2*>(tally_.spill) + (row + place);
   }
 
-  /// What does not fit the spill area overwrites its last entry; flush then voids the launch.
-  __device__ void store(std::uint32_t owner, std::uint32_t index, Deposit deposit) {
-    if (index < kEntries) {
-      shared_.lists[owner][index] = deposit;
+  __device__ void store(std::uint32_t seat, std::uint32_t index, Deposit deposit) {
+    if (index < tally_.head_entries) {
+      heads_[seat * tally_.head_entries + index] = deposit;
     } else {
-      auto* entry = reinterpret_cast<uint2*>(tally_.spill) +
-                    (row(owner) + min(index - kEntries, tally_.spill_capacity - 1));
-      __stcg(entry, {deposit.voxel, deposit.units});
+      write_scratch(in_spill(seat, index), uint2{deposit.voxel, deposit.units});
     }
   }
 
-  __device__ Deposit load(std::uint32_t owner, std::uint32_t index) const {
-    if (index < kEntries) return shared_.lists[owner][index];
-    const uint2 entry =
-        __ldcg(reinterpret_cast<const uint2*>(tally_.spill) + (row(owner) + index - kEntries));
+  __device__ Deposit load(std::uint32_t seat, std::uint32_t index) const {
+    if (index < tally_.head_entries) return heads_[seat * tally_.head_entries + index];
+    const uint2 entry = read_scratch(in_spill(seat, index));
     return {entry.x, entry.y};
   }
 
@@ -102,8 +112,8 @@ class WarpBuffer {
   }
 
   /// A round fills the table and clears it again. It takes as many lists as suit the table, and one at least.
-  /// `count` is the length of this lane's list, or zero if its history goes on.
-  __device__ void flush_round(std::uint32_t count) {
+  /// `count` is the length of this lane's list, or zero if its history goes on. Returns what is left of it.
+  __device__ std::uint32_t flush_round(std::uint32_t count) {
     constexpr std::uint32_t kNowhere = UINT32_MAX / 2;  // beyond any round, even after a subtraction
     const std::uint32_t end = warp_running_sum(count);  // of this lane's list, with all laid end to end
     const bool is_first = end == count;
@@ -127,7 +137,7 @@ class WarpBuffer {
       runs_ahead += __popc(starts);
       const std::uint32_t owner = run % kWarpSize;
       const std::uint32_t index = min(first + lane(), total - 1) - run / kWarpSize;
-      const Deposit deposit = load(owner, index);
+      const Deposit deposit = load(shared_.seats[owner], index);
       const auto [before, after] = merge(owner, deposit, first + lane() < total);
       overflows |= after < before ? 1 : 0;
       tally_.grow_in_pairs(deposit.voxel, before, after);
@@ -135,10 +145,9 @@ class WarpBuffer {
     __syncwarp();
     if (overflows != 0) atomicOr(&tally_.status->faults, kTallyOverflow);
     clear_table();
-    if (taken) {
-      count_ = shared_.deferred[lane()];
-      shared_.deferred[lane()] = 0;
-    }
+    const std::uint32_t deferred = shared_.deferred[lane()];
+    shared_.deferred[lane()] = 0;
+    return taken ? deferred : count;
   }
 
   struct Growth {
@@ -163,7 +172,7 @@ class WarpBuffer {
     } while (__any_sync(kAllLanes, searching) & (--probes_left > 0));
     if (probes_left == 0) [[unlikely]] {
       __syncwarp();  // the entries that a deferred deposit overwrites have been read
-      if (searching & valid) store(owner, atomicAdd(&shared_.deferred[owner], 1), deposit);
+      if (searching & valid) store(shared_.seats[owner], atomicAdd(&shared_.deferred[owner], 1), deposit);
       if (searching) units = 0;
     }
     const std::uint32_t before = atomicAdd(&shared_.totals[slot], units);
@@ -171,9 +180,8 @@ class WarpBuffer {
   }
 
   Shared& shared_;
+  Deposit* heads_;
   const LaunchTally& tally_;
-  std::uint32_t row_;        // where this thread's part of the spill area begins
-  std::uint32_t count_ = 0;  // the deposits in this lane's list
 };
 
 }  // namespace voxgray

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <future>
+#include <optional>
 #include <vector>
 
 #include "engine/backend/column.hpp"
@@ -39,6 +40,13 @@ class Backend {
   /// Adds what was scored since the last call to `total`, which may be empty. Its entries are those of the
   /// model's TallyLayout.
   virtual void hand_over(DoseTally& total) = 0;
+
+  /// A look at what was scored since the last hand-over, for a back end that can give it for less than one.
+  /// Of the voxels with at least that density, it gives all whose dose is above that part of their maximum.
+  /// It may give others too, and in any order.
+  virtual std::optional<std::vector<TallyEntry>> high_doses(double /*threshold*/, double /*least_density*/) {
+    return std::nullopt;
+  }
 
   /// Tells the back end that the next hand-over will be to an empty tally, and offers it memory for that:
   /// as many entries as the layout has, with any contents.

@@ -35,6 +35,12 @@ class Workers {
     backends_.front()->expect_empty_total(std::move(memory));
   }
 
+  /// As a Backend's, if one of them has all the histories.
+  std::optional<std::vector<TallyEntry>> high_doses(double threshold, double least_density) {
+    if (backends_.size() > 1) return std::nullopt;
+    return backends_.front()->high_doses(threshold, least_density);
+  }
+
   /// By the back end that holds most.
   [[nodiscard]] std::size_t bytes_held() const;
 

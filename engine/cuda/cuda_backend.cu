@@ -11,6 +11,8 @@
 #include "engine/cuda/device_array.cuh"
 #include "engine/cuda/device_tables.cuh"
 #include "engine/cuda/feed_buffer.cuh"
+#include "engine/cuda/high_doses.cuh"
+#include "engine/cuda/launch_shape.cuh"
 #include "engine/cuda/tally_ferry.cuh"
 #include "engine/cuda/transport_kernel.cuh"
 #include "tally/warp_buffer.cuh"
@@ -36,10 +38,6 @@ std::size_t free_memory() {
   return free_bytes;
 }
 
-std::size_t shared_bytes(const LaunchShape& shape, const TransportKernel& kernel) {
-  return kernel.shared_bytes_per_warp * static_cast<std::size_t>(shape.threads_per_block / kWarpSize);
-}
-
 std::string mebibytes(std::size_t bytes) {
   return std::to_string(bytes >> 20).append(" MiB");
 }
@@ -53,41 +51,22 @@ void require_gpu_memory(std::size_t bytes, int gpu) {
                    mebibytes(available) + " are free; use fewer voxels, another card or `backend` cpu");
 }
 
-/// Fills in the blocks and threads that were left at zero: as many as the card runs at once.
-LaunchShape completed(LaunchShape shape, const TransportKernel& kernel) {
-  if (shape.threads_per_block == 0) shape.threads_per_block = kernel.max_threads;
-  if (shape.threads_per_block % kWarpSize != 0) throw RunFault("a block must consist of whole warps");
-  const std::size_t shared = shared_bytes(shape, kernel);
-  check_cuda(cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                  static_cast<int>(shared)),
-             "reserve shared memory");
-  if (shape.blocks > 0) return shape;
-  int multiprocessors = 0;
-  int resident = 0;
-  check_cuda(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, shape.gpu),
-             "describe itself");
-  check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel.function,
-                                                           shape.threads_per_block, shared),
-             "fit the transport kernel");
-  shape.blocks = multiprocessors * ((resident + shape.sharers - 1) / shape.sharers);
-  return shape;
-}
-
 class CudaBackend final : public Backend, private Intake {
  public:
   CudaBackend(const Model& model, LaunchShape shape, TransportKernel kernel)
-      : model_(model), kernel_(kernel), first_shape_(completed(shape, kernel)), shape_(first_shape_) {
+      : model_(model), kernel_(kernel), asked_(shape) {
     load(model);
   }
 
   void load(const Model& model) override {
-    select_gpu(shape_.gpu);
+    select_gpu(asked_.gpu);
     const std::size_t entries = model.layout().size();
-    const std::uint32_t stack_entries = first_shape_.stack_entries + model.sources().extra_stack();
+    const std::uint32_t stack_entries = asked_.stack_entries + model.sources().extra_stack();
+    const FittedShape fitted = fit_to_card(asked_, kernel_, model.view().estimator);
     const bool new_tally = sums_.size() != entries;
     // An earlier model's long histories may have cost threads, which this one gets back.
-    const bool new_threads =
-        new_tally || shape_.blocks < first_shape_.blocks || shape_.stack_entries < stack_entries;
+    const bool new_threads = new_tally || shape_.blocks != fitted.blocks || stack_entries_ < stack_entries;
+    shape_ = fitted;
 
     std::size_t bytes = tables_.keep_only_those_of(model);
     model_ = model;
@@ -102,17 +81,17 @@ class CudaBackend final : public Backend, private Intake {
     }
     if (model.sources().has_feeders() && feed_.bytes() == 0)
       bytes += FeedBuffer::kMostDrawn * sizeof(Particle);
-    require_gpu_memory(bytes, shape_.gpu);
+    require_gpu_memory(bytes, asked_.gpu);
 
     view_ = model_.view([&](const auto& table) { return place(table); });
     if (new_tally) allocate_tally(entries);
     pairs_.clear();
-    residuals_.clear();
+    apart_.clear();
     sums_.clear();
     tally_ = {};
     if (new_threads) {
-      shape_ = first_shape_;
-      shape_.stack_entries = stack_entries;
+      spill_entries_ = asked_.spill_entries;
+      stack_entries_ = stack_entries;
       allocate_thread_memory();
     }
     wait_for_gpu("set up the run");
@@ -120,7 +99,7 @@ class CudaBackend final : public Backend, private Intake {
 
   void run(HistoryRange range) override {
     VOXGRAY_ASSERT(range.count <= kMaxLaunchHistories);
-    select_gpu(shape_.gpu);
+    select_gpu(asked_.gpu);
     running_ = range;
     model_.sources().deliver(range, view_.key, *this);
     tally_.histories += range.count;
@@ -128,14 +107,14 @@ class CudaBackend final : public Backend, private Intake {
 
   void run_fed(HistoryRange range, const Feeder& feeder) override {
     VOXGRAY_ASSERT(range.count <= kMaxLaunchHistories);
-    select_gpu(shape_.gpu);
+    select_gpu(asked_.gpu);
     running_ = range;
     feeder.feed(range, Share::whole(view_.key), *this);
     tally_.histories += range.count;
   }
 
   Column take_column(const ColumnRule& rule) override {
-    select_gpu(shape_.gpu);
+    select_gpu(asked_.gpu);
     if (!compactor_) compactor_.emplace();
     Column column = compactor_->compact(rule.view(sums_.data(), *this));
     column.absorbed = column.scored;
@@ -153,8 +132,16 @@ class CudaBackend final : public Backend, private Intake {
     blank_ = std::move(memory);
   }
 
+  std::optional<std::vector<TallyEntry>> high_doses(double threshold, double least_density) override {
+    select_gpu(asked_.gpu);
+    // With more than a 16th of the voxels, a hand-over is as quick.
+    const std::size_t most = std::min(sums_.size() / 16, free_memory() / 2 / sizeof(TallyEntry));
+    return high_doses::find({sums_.data(), view_.voxels, view_.types, view_.grid.voxel_count}, threshold,
+                            least_density, most);
+  }
+
   void hand_over(DoseTally& total) override {
-    select_gpu(shape_.gpu);
+    select_gpu(asked_.gpu);
     const bool is_first = total.voxels.empty();
     if (is_first && blank_.valid()) total.voxels = blank_.get();  // it may hold an earlier run's sums
     total.voxels.resize(sums_.size());
@@ -173,7 +160,7 @@ class CudaBackend final : public Backend, private Intake {
   [[nodiscard]] std::uint64_t first_batch() const override { return 4 * thread_count(); }
 
   [[nodiscard]] std::size_t bytes_held() const override {
-    return tables_.bytes() + pairs_.bytes() + residuals_.bytes() + sums_.bytes() + spill_.bytes() +
+    return tables_.bytes() + pairs_.bytes() + apart_.bytes() + sums_.bytes() + spill_.bytes() +
            stacks_.bytes() + feed_.bytes();
   }
 
@@ -199,23 +186,28 @@ class CudaBackend final : public Backend, private Intake {
     transport({first_stream, groups.count()}, feed_.upload(groups, first_stream, uses));
   }
 
-  [[nodiscard]] std::size_t thread_count() const {
-    return static_cast<std::size_t>(shape_.blocks) * static_cast<std::size_t>(shape_.threads_per_block);
-  }
+  [[nodiscard]] std::size_t thread_count() const { return shape_.warps() * kWarpSize; }
+  [[nodiscard]] std::size_t seat_count() const { return shape_.warps() * kWarpHistories; }
   [[nodiscard]] LaunchTally launch_tally() const {
-    return {pairs_.data(), residuals_.data(), spill_.data(), shape_.spill_entries, &status_.data()->tally};
+    return {pairs_.data(),          apart_.data(), spill_.data(), spill_entries_, shape_.warp.head_entries,
+            &status_.data()->tally, squares_};
   }
 
   /// A launch that ran out of room is void, and is repeated with some to spare.
   void transport(HistoryRange range, const FeedView& feed) {
     view_.feed = feed;
+    squares_ =
+        view_.estimator == Estimator::kSplitting ? SquareSums::for_small_totals(range.count) : SquareSums{};
     LaunchStatus status = launch(range);
-    while (status.tally.spill_needed > 0 || status.stack_overflowed) {
-      shape_.spill_entries = std::max(shape_.spill_entries, status.tally.spill_needed * 4 / 3);
-      if (status.stack_overflowed) shape_.stack_entries += shape_.stack_entries / 2 + 1;
-      allocate_thread_memory();
+    for (;;) {
+      const bool is_void = status.tally.spill_needed > spill_entries_ || status.stack_overflowed;
+      // Growing while there is still room spares later launches a second try.
+      spill_entries_ = std::max(spill_entries_, status.tally.spill_needed * 7 / 4);
+      if (status.stack_overflowed) stack_entries_ += stack_entries_ / 2 + 1;
+      if (is_void || status.tally.spill_needed > 0) allocate_thread_memory();
+      if (!is_void) break;
       pairs_.clear();
-      residuals_.clear();
+      apart_.clear();
       status = launch(range);
     }
     check_faults(status.tally.faults, running_);
@@ -237,7 +229,7 @@ class CudaBackend final : public Backend, private Intake {
 
   void allocate_tally(std::size_t entries) {
     pairs_ = DeviceArray<Atomic64>(2 * entries);
-    residuals_ = DeviceArray<Atomic64>(entries);
+    apart_ = DeviceArray<Atomic64>(entries);
     sums_ = DeviceArray<VoxelSums>(entries);
   }
 
@@ -247,15 +239,15 @@ class CudaBackend final : public Backend, private Intake {
     spill_ = {};
     stacks_ = {};
     const std::size_t free_bytes = free_memory();
-    const std::size_t bytes_per_thread =
-        shape_.spill_entries * sizeof(Deposit) + shape_.stack_entries * sizeof(StackedParticle);
+    const std::size_t bytes_per_seat =
+        spill_entries_ * sizeof(Deposit) + stack_entries_ * sizeof(StackedParticle);
     const auto too_many = [&] {
-      return thread_count() * bytes_per_thread > free_bytes / 2 ||
-             thread_count() * std::max(shape_.spill_entries, shape_.stack_entries) > INT32_MAX;
+      return seat_count() * bytes_per_seat > free_bytes / 2 ||
+             seat_count() * std::max(spill_entries_, stack_entries_) > INT32_MAX;
     };
     while (shape_.blocks > 1 && too_many()) shape_.blocks /= 2;
-    spill_ = DeviceArray<Deposit>(thread_count() * shape_.spill_entries);
-    stacks_ = DeviceArray<StackedParticle>(thread_count() * shape_.stack_entries);
+    spill_ = DeviceArray<Deposit>(seat_count() * spill_entries_);
+    stacks_ = DeviceArray<StackedParticle>(seat_count() * stack_entries_);
   }
 
   LaunchStatus launch(HistoryRange range) {
@@ -264,16 +256,20 @@ class CudaBackend final : public Backend, private Intake {
     // histories, their shared counter costs nothing anyway.
     const std::uint64_t chunk =
         std::clamp<std::uint64_t>(range.count / (2 * thread_count()), kWarpSize, 1024);
-    const Launch arguments{view_,
-                           launch_tally(),
-                           stacks_.data(),
-                           static_cast<std::uint32_t>(stacks_.size()),
-                           static_cast<std::uint32_t>(thread_count()),
-                           status_.data(),
-                           range.first,
-                           static_cast<std::uint32_t>(range.count),
-                           static_cast<std::uint32_t>(chunk)};
-    kernel_.function<<<shape_.blocks, shape_.threads_per_block, shared_bytes(shape_, kernel_)>>>(arguments);
+    const std::size_t shared_per_warp = shape_.warp.bytes(kernel_);
+    const Launch arguments{.view = view_,
+                           .tally = launch_tally(),
+                           .stacks = stacks_.data(),
+                           .stack_entries = static_cast<std::uint32_t>(stacks_.size()),
+                           .seats = static_cast<std::uint32_t>(seat_count()),
+                           .parked = shape_.warp.parked,
+                           .shared_per_warp = static_cast<std::uint32_t>(shared_per_warp / sizeof(uint4)),
+                           .status = status_.data(),
+                           .first_history = range.first,
+                           .history_count = static_cast<std::uint32_t>(range.count),
+                           .chunk = static_cast<std::uint32_t>(chunk)};
+    kernel_.function<<<shape_.blocks, shape_.threads_per_block, shared_per_warp * shape_.warps_per_block()>>>(
+        arguments);
     check_cuda(cudaGetLastError(), "start the transport kernel");
     LaunchStatus status{};
     status_.copy_to(&status);
@@ -282,13 +278,15 @@ class CudaBackend final : public Backend, private Intake {
 
   Model model_;  // keeps the originals of the tables alive
   TransportKernel kernel_;
-  LaunchShape first_shape_;  // as it was asked for
-  LaunchShape shape_;        // with the room that launches turned out to need
+  LaunchShape asked_;
+  FittedShape shape_;
+  std::uint32_t spill_entries_ = 0, stack_entries_ = 0;  // for each seat, as launches turned out to need
+  SquareSums squares_;                                   // of the present launch
   DeviceTables tables_;
   TransportView view_{};
   FeedBuffer feed_;
   HistoryRange running_;
-  DeviceArray<Atomic64> pairs_, residuals_;
+  DeviceArray<Atomic64> pairs_, apart_;
   DeviceArray<VoxelSums> sums_;
   DeviceArray<Deposit> spill_;
   DeviceArray<StackedParticle> stacks_;

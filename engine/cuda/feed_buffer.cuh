@@ -24,8 +24,8 @@ __global__ void draw_kernel(View sampler, const __grid_constant__ Share share, H
 /// Holds, on the card, the particles that the next launch begins with.
 class FeedBuffer {
  public:
-  /// The most histories of one call to draw. They take 288 MiB, and give each thread of an H100 some seventy.
-  static constexpr std::uint64_t kMostDrawn = 1 << 23;
+  /// The most histories of one call to draw. They take 576 MiB, and give each seat of an H100 some eighty.
+  static constexpr std::uint64_t kMostDrawn = 1 << 24;
 
   /// The sampler and the share must point to the card's memory.
   template <class View>

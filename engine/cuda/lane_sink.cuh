@@ -3,30 +3,39 @@
 #include <cstdint>
 
 #include "core/fault.hpp"
+#include "core/scratch.cuh"
+#include "engine/cuda/history_pool.cuh"
 #include "engine/cuda/launch.cuh"
 #include "engine/problem/particle.hpp"
 
 namespace voxgray {
 
-/// A lane's part of the energy balance, in units of the EnergyScale.
+/// A 64-bit sum in shared memory, which adds only 32 bits atomically.
+struct SharedSum {
+  std::uint32_t low, high;
+
+  __device__ void add(std::uint32_t term) {
+    if (atomicAdd(&low, term) + term < term) atomicAdd(&high, 1);
+  }
+  [[nodiscard]] __device__ Atomic64 value() const { return Atomic64{high} << 32 | low; }
+};
+
+/// A warp's part of the energy balance, in units of the EnergyScale.
 struct EnergyLedger {
-  Atomic64 emitted, escaped;
+  SharedSum emitted, escaped;
 };
 
 /// Where one lane's history puts its deposits and secondaries: the GPU's sink (see history.hpp).
 ///
-/// The threads' stacks are interleaved in global memory, so an entry lies `threads` after the one below it.
-/// They are read and written past the nearest cache, which the tables need.
+/// The histories' stacks are interleaved in global memory, so an entry lies `seats` after the one below it.
 template <class Buffer>
 class LaneSink {
  public:
-  __device__ LaneSink(const Launch& launch, Buffer& buffer, EnergyLedger* ledgers)
-      : launch_(launch), buffer_(buffer), ledgers_(ledgers) {
-    ledgers_[lane()] = {};
-  }
+  __device__ LaneSink(const Launch& launch, Buffer& buffer, EnergyLedger& ledger, PooledHistory& held)
+      : launch_(launch), buffer_(buffer), ledger_(ledger), held_(held) {}
 
-  __device__ void emit(float energy) { ledgers_[lane()].emitted += units(energy); }
-  __device__ void escape(float energy) { ledgers_[lane()].escaped += units(energy); }
+  __device__ void emit(float energy) { ledger_.emitted.add(units(energy)); }
+  __device__ void escape(float energy) { ledger_.escaped.add(units(energy)); }
 
   __device__ std::uint32_t units(float energy, float rounding = 0.5f) {
     worst_energy_ = max(worst_energy_, float_bits(energy));
@@ -34,32 +43,32 @@ class LaneSink {
   }
 
   __device__ void deposit(std::uint32_t voxel, float energy, float rounding) {
-    buffer_.add(voxel, units(energy, rounding));
+    buffer_.add(held_.seat(), held_.deposits, {voxel, units(energy, rounding)});
   }
 
   /// A full stack voids the launch, which the host then repeats with deeper ones.
   __device__ void push(const Particle& particle) {
-    if (top_ >= launch_.stack_entries) {
+    if (held_.stack_top >= launch_.stack_entries) {
       launch_.status->stack_overflowed = true;
       return;
     }
     VOXGRAY_ASSERT(particle.kind <= ParticleKind::kPhoton);  // a further kind would need another flag
     const Vec3 p = particle.position;
     const Vec3 d = particle.direction;
-    StackedParticle& entry = launch_.stacks[top_];
-    top_ += launch_.threads;
-    __stcg(&entry.position_and_energy, {flagged(p.x, particle.from_source), p.y, p.z,
-                                        flagged(particle.energy, !has_charge(particle.kind))});
-    __stcg(&entry.direction_and_weight,
-           {d.x, d.y, d.z, flagged(particle.weight, annihilates(particle.kind))});
+    StackedParticle& entry = launch_.stacks[held_.stack_top];
+    held_.stack_top += launch_.seats;
+    write_scratch(&entry.position_and_energy, float4{flagged(p.x, particle.from_source), p.y, p.z,
+                                                     flagged(particle.energy, !has_charge(particle.kind))});
+    write_scratch(&entry.direction_and_weight,
+                  float4{d.x, d.y, d.z, flagged(particle.weight, annihilates(particle.kind))});
   }
 
   __device__ bool pop(Particle& particle) {
-    if (top_ < launch_.threads) return false;
-    top_ -= launch_.threads;
-    const StackedParticle& entry = launch_.stacks[top_];
-    const float4 p = __ldcg(&entry.position_and_energy);
-    const float4 d = __ldcg(&entry.direction_and_weight);
+    if (held_.stack_top < launch_.seats) return false;
+    held_.stack_top -= launch_.seats;
+    const StackedParticle& entry = launch_.stacks[held_.stack_top];
+    const float4 p = read_scratch(&entry.position_and_energy);
+    const float4 d = read_scratch(&entry.direction_and_weight);
     const ParticleKind charged = signbit(d.w) ? ParticleKind::kPositron : ParticleKind::kElectron;
     particle = {.position = {fabsf(p.x), p.y, p.z},
                 .direction = {d.x, d.y, d.z},
@@ -72,10 +81,14 @@ class LaneSink {
 
   __device__ void fail(Fault fault) { atomicOr(&launch_.status->tally.faults, fault); }
 
-  /// Hands in the ledger. Also checks all the thread's deposits at once, which keeps a branch out of each.
+  /// All lanes call it. Hands in the ledger, and checks all the lane's deposits at once, which keeps a branch
+  /// out of each.
   __device__ void finish() {
-    atomicAdd(&launch_.status->emitted, ledgers_[lane()].emitted);
-    atomicAdd(&launch_.status->escaped, ledgers_[lane()].escaped);
+    __syncwarp();
+    if (lane() == 0) {
+      atomicAdd(&launch_.status->emitted, ledger_.emitted.value());
+      atomicAdd(&launch_.status->escaped, ledger_.escaped.value());
+    }
     if (!launch_.view.scale.holds(float_from_bits(worst_energy_))) fail(kBadDeposit);
   }
 
@@ -85,8 +98,8 @@ class LaneSink {
 
   const Launch& launch_;
   Buffer& buffer_;
-  EnergyLedger* ledgers_;                                      // one for each lane
-  std::uint32_t top_ = blockIdx.x * blockDim.x + threadIdx.x;  // the next free entry of this thread's stack
+  EnergyLedger& ledger_;
+  PooledHistory& held_;             // whichever history the lane holds at the time
   std::uint32_t worst_energy_ = 0;  // the greatest bits of any; see EnergyScale::holds
 };
 

@@ -31,9 +31,11 @@ struct LaunchStatus {
 struct Launch {
   TransportView view;
   LaunchTally tally;
-  StackedParticle* stacks;      // [depth][thread]
-  std::uint32_t stack_entries;  // in all
-  std::uint32_t threads;
+  StackedParticle* stacks;        // [depth][seat]
+  std::uint32_t stack_entries;    // in all
+  std::uint32_t seats;            // kWarpHistories for each warp
+  std::uint32_t parked;           // histories that a warp has beyond one for each lane
+  std::uint32_t shared_per_warp;  // in units of 16 bytes
   LaunchStatus* status;
   std::uint64_t first_history;
   std::uint32_t history_count;
@@ -44,7 +46,7 @@ struct Launch {
 struct TransportKernel {
   void (*function)(Launch);
   int max_threads;
-  std::size_t shared_bytes_per_warp;
+  std::size_t shared_bytes_per_warp;  // without what its WarpShape adds
 };
 
 /// For benchmarks, which bring kernels with other tallies or with counters.

@@ -2,94 +2,109 @@
 
 #include <cstdint>
 
+#include "engine/cuda/history_pool.cuh"
+#include "engine/cuda/history_queue.cuh"
 #include "engine/cuda/lane_sink.cuh"
 #include "engine/cuda/launch.cuh"
 #include "engine/cuda/warp_scheduler.cuh"
 #include "engine/transport/advance.hpp"
 
-/// The GPU's transport kernel. It runs the same `advance` as the CPU, and adds only what a warp needs: where
-/// its histories come from, which of them run next, and when their deposits go into the tally.
+/// The GPU's transport kernel. It runs the same events as the CPU, and adds only what a warp needs: where its
+/// histories come from, which of them run next, and when their deposits go into the tally.
 namespace voxgray {
 
-/// These give 28 warps to a multiprocessor, and 72 registers to a thread. With 32 warps, registers spill;
-/// with 24, too few warps are left to hide the waits for memory.
+/// These give 24 warps to a multiprocessor, and 80 registers to a thread. With 28 warps, registers spill, and
+/// the nearest cache loses too much to their shared memory.
 inline constexpr int kBlockThreads = 128;
-inline constexpr int kBlocksPerMultiprocessor = 7;
+inline constexpr int kBlocksPerMultiprocessor = 6;
 
-/// A warp's share of the launch's histories. It takes them in chunks, because one counter for all threads
-/// would be the bottleneck.
-struct HistoryQueue {
-  std::uint32_t next, end;  // what is left of its chunk, counted from the launch's first history
-
-  /// All lanes call it. Returns true to those that asked and got a number. Lane zero keeps the books.
-  __device__ bool take(const Launch& launch, bool asks, std::uint32_t& number) {
-    const unsigned askers = __ballot_sync(kAllLanes, asks);
-    if (lane() == 0 && next == end) {
-      next = min(atomicAdd(&launch.status->histories_taken, launch.chunk), launch.history_count);
-      end = min(next + launch.chunk, launch.history_count);
-    }
-    __syncwarp();
-    const std::uint32_t first = next;
-    __syncwarp();
-    if (lane() == 0) next = min(first + __popc(askers), end);
-    number = first + rank_in(askers);
-    return asks & (number < end);
-  }
-
-  /// All lanes call it.
-  __device__ bool exhausted(const Launch& launch) const {
-    return __any_sync(kAllLanes, lane() == 0 && next == launch.history_count);
-  }
-};
-
-/// A warp's shared memory. Besides the buffer it holds what only refills need, to spare the registers.
+/// The fixed part of a warp's shared memory. The parked histories follow it, and then the heads of the lists
+/// of deposits; see WarpShape.
 template <class Buffer>
 struct alignas(16) WarpMemory {
   typename Buffer::Shared buffer;
-  EnergyLedger ledgers[kWarpSize];
+  EnergyLedger ledger;
   HistoryQueue queue;
+  std::uint8_t offers[kWarpSize];
 };
 
 /// A probe lets a benchmark count what the warps do. This one counts nothing, and costs nothing.
 struct NoProbe {
-  __device__ void count(Work /*chosen*/, Work /*wanted*/, const History& /*history*/) {}
+  __device__ void count(Work /*chosen*/, bool /*runs*/) {}
   __device__ void finish() {}
 };
 
-/// Persistent threads: each lane runs one history after another until the launch has none left. The warp runs
-/// one kind of work at a time, and lanes that need another kind wait, so a history's events keep their order.
+/// All lanes call it. Those that `run` take their histories through the next event, and go on while most
+/// lanes need that event again. That spares choosing and swapping, and the lanes whose particles end
+/// meanwhile wait for their stacks together.
+template <bool ForPhotons, class Sink, class Probe>
+__device__ __forceinline__ void run_turn(const TransportView& view, Work work, bool runs, History& history,
+                                         Sink& sink, Probe& probe) {
+  constexpr int kLeastLanes = 20;  // measured: 14 to 24 are about as fast
+  do {
+    probe.count(work, runs);
+    if (runs) {
+      // Both are so already. They let the compiler leave the other events out of this copy.
+      if constexpr (ForPhotons) history.next = Event::kPhotonFlight;
+      if constexpr (!ForPhotons) __builtin_assume(history.next != Event::kPhotonFlight);
+      run_event(view, history, sink);
+      runs = (static_cast<Work>(history.next) == work) & !history.stream.runaway();
+    }
+  } while (__popc(__ballot_sync(kAllLanes, runs)) >= kLeastLanes);
+}
+
+/// Persistent warps: each runs histories until the launch has none left. A turn runs one kind of work, and
+/// histories that need another kind wait, so a history's events keep their order.
 template <class Buffer, class Probe>
 __global__ void __launch_bounds__(kBlockThreads, kBlocksPerMultiprocessor)
     transport_kernel(const __grid_constant__ Launch launch) {
   extern __shared__ uint4 shared_memory[];
-  WarpMemory<Buffer>& memory = reinterpret_cast<WarpMemory<Buffer>*>(shared_memory)[threadIdx.x / kWarpSize];
-  if (lane() == 0) memory.queue = {};
-  Buffer buffer(memory.buffer, launch.tally);
-  LaneSink<Buffer> sink(launch, buffer, memory.ledgers);
+  auto& memory =
+      reinterpret_cast<WarpMemory<Buffer>&>(shared_memory[warp_in_block() * launch.shared_per_warp]);
+  auto* const places = reinterpret_cast<ParkedHistory*>(&memory + 1);
+  auto* const list_heads = reinterpret_cast<Deposit*>(places + launch.parked);
+  if (lane() == 0) {
+    memory.ledger = {};
+    memory.queue = {};
+  }
+
+  PooledHistory held{.stack_top = first_seat_of_warp() + lane()};
+  History& history = held.history;
+  HistoryPool pool(places, launch.parked, memory.offers, {.stack_top = held.stack_top + kWarpSize});
+  Buffer buffer(memory.buffer, list_heads, launch.tally);
+  LaneSink<Buffer> sink(launch, buffer, memory.ledger, held);
   WarpScheduler scheduler;
   Probe probe;
-  History history;
-  bool draining = false;  // the launch has no more histories to hand out
 
   for (;;) {
-    const Work wanted = work_for(history.next);
-    const Work chosen = scheduler.choose(wanted, draining);
-    probe.count(chosen, wanted, history);
-    bool runs = wanted == chosen;
+    const Work parked = pool.parked_work();
+    const Work chosen = scheduler.choose(held.wanted(), parked);
+    if (chosen == Work::kNone) break;
+    pool.gather(chosen, parked, held);
+
+    bool runs = held.wanted() == chosen;
     if (chosen == Work::kRefill) {
-      // Lanes whose histories have ended hand in their deposits, and take new ones.
-      buffer.flush(runs);
-      if (runs) {
+      // Histories that have ended hand in their deposits, and new ones take their seats.
+      const bool ended = runs;
+      buffer.flush(ended, held.seat(), held.deposits);
+      if (ended) {
         sink.escape(history.escaped);
         history.escaped = 0;
       }
-      if (draining) break;  // a draining warp refills only when all its histories have ended
       std::uint32_t number = 0;
-      runs = memory.queue.take(launch, runs, number);
-      if (runs) history.begin(launch.first_history + number);
-      draining = memory.queue.exhausted(launch);
+      runs = memory.queue.take(launch, ended, number);
+      const bool stays_empty = memory.queue.exhausted(launch) & ended;
+      if (runs | stays_empty) history.begin(launch.first_history + number);
     }
-    if (runs) advance(launch.view, history, sink);
+
+    // Photons have a copy of the turn for themselves, which measures 1 to 5 % faster. One for charged
+    // particles too would overfill the instruction cache.
+    if (chosen == Work::kPhotons) {
+      run_turn</*ForPhotons=*/true>(launch.view, Work::kPhotons, runs, history, sink, probe);
+    } else {
+      run_turn</*ForPhotons=*/false>(launch.view, chosen, runs, history, sink, probe);
+    }
+    end_particle_if_done(launch.view, history, sink);
   }
   sink.finish();
   probe.finish();

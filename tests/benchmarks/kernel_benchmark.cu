@@ -9,6 +9,7 @@
 
 #include "core/stopwatch.hpp"
 #include "engine/cuda/device_array.cuh"
+#include "engine/cuda/launch_shape.cuh"
 #include "engine/cuda/transport_kernel.cuh"
 #include "input/input.hpp"
 #include "setup/setup.hpp"
@@ -20,24 +21,22 @@ namespace {
 
 struct Counters {
   std::array<Atomic64, kWorkKinds> turns, lanes;
-  Atomic64 deposits, random_blocks;
+  Atomic64 deposits;
 };
 
 __device__ Counters counters;
 
 struct CountingProbe {
-  __device__ void count(Work chosen, Work wanted, const History& history) {
+  __device__ void count(Work chosen, bool runs) {
     const auto work = static_cast<int>(chosen);
-    if (threadIdx.x % kWarpSize == 0) ++own.turns[work];
-    if (wanted == chosen) ++own.lanes[work];
-    if (wanted == chosen && chosen == Work::kRefill) own.random_blocks += history.stream.blocks_drawn;
+    if (lane() == 0) ++own.turns[work];
+    if (runs) ++own.lanes[work];
   }
   __device__ void finish() {
     for (int work = 0; work < kWorkKinds; ++work) {
       atomicAdd(&counters.turns[work], own.turns[work]);
       atomicAdd(&counters.lanes[work], own.lanes[work]);
     }
-    atomicAdd(&counters.random_blocks, own.random_blocks);
   }
 
   Counters own{};
@@ -45,13 +44,15 @@ struct CountingProbe {
 
 struct CountingTally : DoseOnly {
   using DoseOnly::DoseOnly;
-  __device__ void add(std::uint32_t /*voxel*/, std::uint32_t /*units*/) { atomicAdd(&counters.deposits, 1); }
+  __device__ void add(std::uint32_t /*seat*/, std::uint32_t& /*count*/, Deposit /*deposit*/) {
+    atomicAdd(&counters.deposits, 1);
+  }
 };
 
 /// The median of three, after a first run in which the spill area grows to its size.
 void time_kernel(const char* name, const Model& model, TransportKernel kernel, std::uint64_t histories,
-                 std::uint64_t launches = 1) {
-  const std::unique_ptr<Backend> backend = make_cuda_backend(model, {}, kernel);
+                 std::uint64_t launches = 1, LaunchShape shape = {}) {
+  const std::unique_ptr<Backend> backend = make_cuda_backend(model, shape, kernel);
   std::array<double, 4> seconds{};
   for (double& time : seconds) {
     const Stopwatch watch;
@@ -62,14 +63,26 @@ void time_kernel(const char* name, const Model& model, TransportKernel kernel, s
   std::sort(seconds.begin() + 1, seconds.end());
   cudaFuncAttributes attributes{};
   check_cuda(cudaFuncGetAttributes(&attributes, kernel.function), "describe a kernel");
-  int blocks = 0;
-  check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-                 &blocks, kernel.function, kernel.max_threads,
-                 kernel.shared_bytes_per_warp * kernel.max_threads / kWarpSize),
-             "fit a kernel");
+  const int blocks = resident_blocks(shape, fit_to_card(shape, kernel, model.view().estimator), kernel);
   std::printf("  %-24s %9.3g histories/s  %3d registers  %3zu bytes spilled  %2d warps a multiprocessor\n",
               name, static_cast<double>(histories) / seconds[2], attributes.numRegs,
               attributes.localSizeBytes, blocks * kernel.max_threads / kWarpSize);
+}
+
+/// With the shared memory of other cards. The rest of this card's is reserved too, so that the nearest cache
+/// is as small as theirs: 28 or 32 KiB. Compute capability 7.5 reserves none for a block, where newer cards
+/// take 1 KiB.
+void time_smaller_cards(const Model& model, std::uint64_t histories) {
+  const TransportKernel kernel = transport_kernel_with<WarpBuffer>();
+  const auto reserve = [&](int per_cent) {
+    check_cuda(
+        cudaFuncSetAttribute(kernel.function, cudaFuncAttributePreferredSharedMemoryCarveout, per_cent),
+        "reserve shared memory");
+  };
+  reserve(cudaSharedmemCarveoutMaxShared);
+  time_kernel("as 8.6, 8.9 and 12.0", model, kernel, histories, 1, {.shared_bytes = 100 << 10});
+  time_kernel("as 7.5", model, kernel, histories, 1, {.shared_bytes = (64 + 5) << 10});
+  reserve(cudaSharedmemCarveoutDefault);
 }
 
 void count_events(const Model& model, std::uint64_t histories) {
@@ -87,7 +100,6 @@ void count_events(const Model& model, std::uint64_t histories) {
                 each(totals.lanes.at(work)),
                 each(totals.lanes.at(work)) / std::max(each(totals.turns.at(work)), 1e-30));
   }
-  std::printf("  %-24s %9.3f a history\n", "random blocks", each(totals.random_blocks));
   std::printf("  %-24s %9.3f a history\n", "deposits", each(totals.deposits));
 }
 
@@ -106,10 +118,11 @@ void benchmark(const char* path) {
   const std::uint64_t histories = std::min(static_cast<std::uint64_t>(0.15 * rate), kMaxLaunchHistories);
   std::printf("%s\n", path);
   time_kernel("warp buffer", model, transport_kernel_with<WarpBuffer>(), histories);
+  time_smaller_cards(model, histories);
   time_kernel("dose only", model, transport_kernel_with<DoseOnly>(), histories);
   time_kernel("dose only, 30 batches", model, transport_kernel_with<DoseOnly>(), histories, 30);
-  time_kernel("list for each thread", model, transport_kernel_with<ThreadTally<false>>(), histories / 4);
-  time_kernel("hash for each thread", model, transport_kernel_with<ThreadTally<true>>(), histories / 4);
+  time_kernel("list for each lane", model, transport_kernel_with<ThreadTally<false>>(), histories / 4);
+  time_kernel("hash for each lane", model, transport_kernel_with<ThreadTally<true>>(), histories / 4);
   count_events(model, histories / 4);
 }
 

@@ -12,41 +12,42 @@ class DoseOnly {
  public:
   struct Shared {};
 
-  __device__ DoseOnly(Shared& /*shared*/, const LaunchTally& tally) : tally_(tally) {}
-  __device__ void add(std::uint32_t voxel, std::uint32_t units) {
-    atomicAdd(tally_.pairs + 2 * voxel, Atomic64{units});
+  __device__ DoseOnly(Shared& /*shared*/, Deposit* /*heads*/, const LaunchTally& tally) : tally_(tally) {}
+  __device__ void add(std::uint32_t /*seat*/, std::uint32_t& /*count*/, Deposit deposit) {
+    atomicAdd(tally_.pairs + 2 * deposit.voxel, Atomic64{deposit.units});
   }
-  __device__ void flush(bool /*ended*/) {}
+  __device__ void flush(bool /*ended*/, std::uint32_t /*seat*/, std::uint32_t& /*count*/) {}
 
  private:
   const LaunchTally& tally_;
 };
 
-/// A list in global memory that each thread merges and flushes by itself. With `Hashed`, a table in the
-/// second half of its memory finds a voxel's entry; without, the list is searched.
+/// A list in global memory for each history, which its lane merges and flushes alone. With `Hashed`, a table
+/// in the second half of its memory finds a voxel's entry; without, the list is searched.
 template <bool Hashed>
 class ThreadTally {
  public:
   struct Shared {};
 
-  __device__ ThreadTally(Shared& /*shared*/, const LaunchTally& tally)
-      : tally_(tally),
-        list_(tally.spill + std::size_t{blockIdx.x * blockDim.x + threadIdx.x} * tally.spill_capacity) {}
+  __device__ ThreadTally(Shared& /*shared*/, Deposit* /*heads*/, const LaunchTally& tally) : tally_(tally) {}
 
-  __device__ void add(std::uint32_t voxel, std::uint32_t units) {
-    const std::uint32_t index = Hashed ? find_hashed(voxel) : find(voxel);
-    if (index < count_) {
+  __device__ void add(std::uint32_t seat, std::uint32_t& count, Deposit deposit) {
+    turn_to(seat);
+    const auto [voxel, units] = deposit;
+    const std::uint32_t index = Hashed ? find_hashed(voxel, count) : find(voxel, count);
+    if (index < count) {
       list_[index].units += units;
-    } else if (count_ < tally_.spill_capacity / 2) {
-      list_[count_++] = {voxel, units};
+    } else if (count < tally_.spill_capacity / 2) {
+      list_[count++] = {voxel, units};
     } else {
-      tally_.status->spill_needed = tally_.spill_capacity;
+      tally_.status->spill_needed = tally_.spill_capacity + 1;
     }
   }
 
-  __device__ void flush(bool ended) {
+  __device__ void flush(bool ended, std::uint32_t seat, std::uint32_t& count) {
     if (!ended) return;
-    for (std::uint32_t i = 0; i < count_; ++i) {
+    turn_to(seat);
+    for (std::uint32_t i = 0; i < count; ++i) {
       const Deposit entry = list_[i];
       tally_.grow(entry.voxel, 0, entry.units);
       if constexpr (Hashed) {
@@ -54,10 +55,14 @@ class ThreadTally {
           table()[slot] = 0;
       }
     }
-    count_ = 0;
+    count = 0;
   }
 
  private:
+  __device__ void turn_to(std::uint32_t seat) {
+    list_ = tally_.spill + std::size_t{first_seat_ + seat} * tally_.spill_capacity;
+  }
+
   /// Holds one more than an entry's index, or zero.
   __device__ std::uint32_t* table() const {
     return reinterpret_cast<std::uint32_t*>(list_ + tally_.spill_capacity / 2);
@@ -69,24 +74,24 @@ class ThreadTally {
     return slot + 1 == tally_.spill_capacity ? 0 : slot + 1;
   }
 
-  __device__ std::uint32_t find(std::uint32_t voxel) const {
+  __device__ std::uint32_t find(std::uint32_t voxel, std::uint32_t count) const {
     std::uint32_t index = 0;
-    while (index < count_ && list_[index].voxel != voxel) ++index;
+    while (index < count && list_[index].voxel != voxel) ++index;
     return index;
   }
 
-  __device__ std::uint32_t find_hashed(std::uint32_t voxel) const {
+  __device__ std::uint32_t find_hashed(std::uint32_t voxel, std::uint32_t count) const {
     std::uint32_t slot = home(voxel);
     for (; table()[slot] != 0; slot = after(slot)) {
       if (list_[table()[slot] - 1].voxel == voxel) return table()[slot] - 1;
     }
-    if (count_ < tally_.spill_capacity / 2) table()[slot] = count_ + 1;
-    return count_;
+    if (count < tally_.spill_capacity / 2) table()[slot] = count + 1;
+    return count;
   }
 
   const LaunchTally& tally_;
-  Deposit* list_;
-  std::uint32_t count_ = 0;
+  std::uint32_t first_seat_ = first_seat_of_warp();
+  Deposit* list_ = nullptr;
 };
 
 }  // namespace voxgray

@@ -24,6 +24,10 @@ std::vector<Model> models_of_every_estimator() {
     const Problem problem = beam_on_slabs(particle, energy);
     models.emplace_back(problem, resolve_settings(problem, VarianceReduction::kAuto));
   }
+  const Problem water = beam_on_water(kPhoton, 0.05, {16, 16, 24}, 2, 20);
+  models.emplace_back(water, resolve_settings(water, VarianceReduction::kAuto));
+  EXPECT_EQ(models[1].view().estimator, Estimator::kKermaAtSites);
+  EXPECT_EQ(models[3].view().estimator, Estimator::kTrackLength);
   return models;
 }
 
@@ -46,12 +50,50 @@ TEST_F(GpuBackend, SameBitsForAnyLaunchShapeAndSplit) {
     const DoseTally whole = tally_of(*make_cuda_backend(model), {{kFirst, 300'000}});
     EXPECT_GT(total(whole.voxels).sum.value(), 0);
     // The last must grow its spill area and its stacks several times.
-    for (const LaunchShape shape : {LaunchShape{27, 32}, {1000, 96}, {64, 0, 1, 1}}) {
+    for (const LaunchShape shape : {LaunchShape{27, 32},
+                                    {1000, 96},
+                                    {.shared_bytes = 64 << 10},
+                                    {.shared_bytes = 100 << 10},
+                                    {64, 0, 1, 1}}) {
       EXPECT_TRUE(whole ==
                   tally_of(*make_cuda_backend(model, shape), {{kFirst + 33, 299'967}, {kFirst, 33}}));
     }
     EXPECT_FALSE(whole == tally_of(*make_cuda_backend(model), {{kFirst, 1000}, {0, 299'000}}));
   }
+}
+
+TEST_F(GpuBackend, ItsHighDosesGiveThePrecisionOfTheWholeTally) {
+  Problem problem = beam_on_slabs(kElectron, 12);
+  std::get<Beam>(problem.sources[0].shape).field = {4, 4};
+  const std::unique_ptr<Backend> backend =
+      make_cuda_backend(Model(problem, resolve_settings(problem, VarianceReduction::kAuto)));
+  backend->run({0, 100'000});
+  EXPECT_FALSE(backend->high_doses(1e-6, UncertaintyTarget::kMinDensity)) << "they are too many to pay";
+  const UncertaintyTarget target{.uncertainty = 0.01, .threshold = 0.2};
+  const std::vector<TallyEntry> high = backend->high_doses(target.threshold, UncertaintyTarget::kMinDensity)
+                                           .value_or(std::vector<TallyEntry>{});
+  const Precision whole = measure_precision(target, problem, tally_of(*backend, {}), 1000);
+  const Precision part = measure_precision(target, problem, high, 100'000, 1000);
+  EXPECT_LT(whole.uncertainty, 0.1);
+  EXPECT_EQ(part.uncertainty, whole.uncertainty);
+  EXPECT_EQ(part.unseen, whole.unseen);
+}
+
+TEST(Precision, OfAListOfEntriesIsThatOfTheWholeTally) {
+  const Problem problem = beam_on_slabs(kElectron, 12);
+  const Model model(problem, resolve_settings(problem, VarianceReduction::kAuto));
+  const DoseTally tally = tally_of(*make_cpu_backend(model, 1), {{0, 2000}});
+  std::vector<TallyEntry> entries;
+  for (std::uint32_t index = 0; index < tally.voxels.size(); ++index) {
+    if (tally.voxels[index].sum != WideSum{}) entries.push_back({tally.voxels[index], index});
+  }
+  std::ranges::shuffle(entries, std::mt19937(1));
+  const UncertaintyTarget target{.uncertainty = 0.01, .threshold = 0.3};
+  const Precision whole = measure_precision(target, problem, tally, 1000);
+  const Precision listed = measure_precision(target, problem, entries, tally.histories, 1000);
+  EXPECT_LT(whole.uncertainty, 0.5);
+  EXPECT_EQ(listed.uncertainty, whole.uncertainty);
+  EXPECT_EQ(listed.unseen, whole.unseen);
 }
 
 /// Over the voxels above a twentieth of the maximum, two runs differ as their uncertainties say they should.

@@ -82,7 +82,9 @@ TEST(FixedPointSquare, IsCloseToTheSquareAndCannotOverflowALaunch) {
     const auto total = trial == 0 ? UINT32_MAX : static_cast<std::uint32_t>(random() >> (trial % 32));
     const double exact = square(static_cast<double>(total));
     EXPECT_NEAR(WideSum::square_of(total).value(), exact, total < kLeastRoundedTotal ? 0 : exact / 512);
-    EXPECT_LE(coarse_square(total), UINT64_MAX / kMaxLaunchHistories);
+    const std::uint64_t multiple = total < kLeastRoundedTotal ? 1 : std::uint64_t{1} << kSquareShift;
+    EXPECT_EQ(tallied_square(total) % multiple, 0U);
+    EXPECT_LE(tallied_square(total) / multiple, UINT64_MAX / kMaxLaunchHistories);
   }
 }
 

@@ -21,11 +21,21 @@ struct Workload {
   }
 };
 
+constexpr std::uint32_t kHeadEntries = 5;
+
+struct WarpMemory {
+  WarpBuffer::Shared buffer;
+  Deposit heads[kWarpHistories * kHeadEntries];
+};
+
 /// As in transport, lanes end their histories at different times and wait to be flushed together.
 __global__ void score(MadeUpHistories histories, Workload workload,
                       const __grid_constant__ LaunchTally tally) {
-  extern __shared__ WarpBuffer::Shared shared[];
-  WarpBuffer buffer(shared[threadIdx.x / kWarpSize], tally);
+  extern __shared__ WarpMemory shared[];
+  WarpMemory& memory = shared[warp_in_block()];
+  WarpBuffer buffer(memory.buffer, memory.heads, tally);
+  const std::uint32_t seat = 5 * lane() % kWarpHistories;  // not the lane's own number
+  std::uint32_t count = 0;
   const std::uint32_t thread = blockIdx.x * blockDim.x + threadIdx.x;
   std::uint32_t history = 0;
   std::uint32_t index = 0;
@@ -34,10 +44,10 @@ __global__ void score(MadeUpHistories histories, Workload workload,
     const bool ended = busy && index == histories.length(workload.number(thread, history));
     if (busy && !ended) {
       const MadeUpHistories::Hop hop = histories.hop(workload.number(thread, history), index++);
-      buffer.add(hop.voxel, hop.units);
+      buffer.add(seat, count, {hop.voxel, hop.units});
     }
     if (turn % 5 != 0) continue;
-    buffer.flush(ended);
+    buffer.flush(ended, seat, count);
     if (ended) {
       ++history;
       index = 0;
@@ -46,11 +56,12 @@ __global__ void score(MadeUpHistories histories, Workload workload,
 }
 
 __global__ void overflow(const __grid_constant__ LaunchTally tally) {
-  __shared__ WarpBuffer::Shared shared;
-  WarpBuffer buffer(shared, tally);
-  buffer.add(0, 3'000'000'000);
-  buffer.add(0, 3'000'000'000);
-  buffer.flush(true);
+  __shared__ WarpMemory memory;
+  WarpBuffer buffer(memory.buffer, memory.heads, tally);
+  std::uint32_t count = 0;
+  buffer.add(lane(), count, {0, 3'000'000'000});
+  buffer.add(lane(), count, {0, 3'000'000'000});
+  buffer.flush(true, lane(), count);
 }
 
 __global__ void fold(LaunchTally tally, VoxelSums* sums) {
@@ -60,14 +71,20 @@ __global__ void fold(LaunchTally tally, VoxelSums* sums) {
 class DeviceTally {
  public:
   DeviceTally(std::size_t voxels, std::size_t threads, std::uint32_t spill)
-      : pairs_(2 * voxels), residuals_(voxels), spill_(threads * spill), spill_capacity_(spill) {}
+      : pairs_(2 * voxels),
+        apart_(voxels),
+        spill_(threads / kWarpSize * kWarpHistories * spill),
+        spill_capacity_(spill) {}
+
+  SquareSums squares;
 
   [[nodiscard]] LaunchTally view() const {
-    return {pairs_.data(), residuals_.data(), spill_.data(), spill_capacity_, status_.data()};
+    return {pairs_.data(), apart_.data(),  spill_.data(), spill_capacity_,
+            kHeadEntries,  status_.data(), squares};
   }
 
   void run(const MadeUpHistories& histories, const Workload& workload) const {
-    const int bytes = static_cast<int>(sizeof(WarpBuffer::Shared)) * workload.threads_per_block / kWarpSize;
+    const int bytes = static_cast<int>(sizeof(WarpMemory)) * workload.threads_per_block / kWarpSize;
     check_cuda(cudaFuncSetAttribute(score, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes), "reserve");
     score<<<workload.blocks, workload.threads_per_block, bytes>>>(histories, workload, view());
   }
@@ -80,7 +97,7 @@ class DeviceTally {
   }
 
   [[nodiscard]] std::vector<VoxelSums> sums() const {
-    const DeviceArray<VoxelSums> device(residuals_.size());
+    const DeviceArray<VoxelSums> device(apart_.size());
     fold<<<static_cast<unsigned>(device.size()), 1>>>(view(), device.data());
     check_cuda(cudaGetLastError(), "fold");
     std::vector<VoxelSums> host(device.size());
@@ -89,24 +106,28 @@ class DeviceTally {
   }
 
  private:
-  DeviceArray<Atomic64> pairs_, residuals_;
+  DeviceArray<Atomic64> pairs_, apart_;
   DeviceArray<Deposit> spill_;
   std::uint32_t spill_capacity_;
   DeviceArray<TallyStatus> status_{1};
 };
 
 void expect_equal_to_map(const MadeUpHistories& histories, const Workload& workload) {
-  const DeviceTally tally(histories.voxels, std::size_t{1} * workload.blocks * workload.threads_per_block,
-                          histories.most_deposits);
-  tally.run(histories, workload);
   MapTally expected(histories);
   for (std::uint32_t thread = 0; thread < workload.busy_threads; ++thread) {
     const std::uint32_t count = workload.histories_of(thread);
     for (std::uint32_t i = 0; i < count; ++i) expected.add(workload.number(thread, i));
   }
-  EXPECT_EQ(tally.status().faults, 0U);
-  EXPECT_EQ(tally.status().spill_needed, 0U);
-  EXPECT_TRUE(tally.sums() == expected.sums());
+  const std::uint64_t most_histories = std::uint64_t{workload.busy_threads} * workload.most_histories;
+  for (const SquareSums squares : {SquareSums{}, SquareSums::for_small_totals(most_histories)}) {
+    DeviceTally tally(histories.voxels, std::size_t{1} * workload.blocks * workload.threads_per_block,
+                      histories.most_deposits);
+    tally.squares = squares;
+    tally.run(histories, workload);
+    EXPECT_EQ(tally.status().faults, 0U);
+    EXPECT_LE(tally.status().spill_needed, histories.most_deposits);
+    EXPECT_TRUE(tally.sums() == expected.sums());
+  }
 }
 
 using GpuWarpBuffer = GpuTest;
