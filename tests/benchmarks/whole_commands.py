@@ -21,14 +21,14 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "tests/validation"))
 
+from implants import with_implants, write_labels  # noqa: E402
+from patient_cases import MIDDLE, patient_cases  # noqa: E402
 from public_files import PublicFiles, Volume  # noqa: E402
 
 Json = dict[str, Any]
 Rows = Iterator[list[str]]  # the first is the header
 
 TANK = json.loads((ROOT / "data/benchmarks/photon-6mv.json").read_text())
-MIDDLE = [0, 0, -275]  # of the abdominal CT
-BEAM = TANK["sources"][0] | {"position_mm": [0, -1000, -275], "direction": [0, 1, 0]}
 
 
 @dataclass
@@ -79,23 +79,23 @@ class Timer:
 
 
 def commands(timer: Timer) -> Rows:
-    yield ["To 1 %", "Seconds", "Uncertainty reached, %", "Report, MB"]
-    placement = {"isocentre_mm": MIDDLE, "patient_position": "FFS"}
-    arc = {
-        "type": "plan",
-        "file": timer.files.cube_plans()["arc"],
-        "linac": "generic",
-        "placement": placement,
-    }
-    for name, case, form in (
-        ("photon-6mv", TANK, "nrrd"),
-        ("The beam on the CT", timer.on_abdomen(BEAM), "dcm"),
-        ("The arc on the CT", timer.on_abdomen(arc), "dcm"),
-    ):
-        timing = timer.run(case, 1e12, "--uncertainty", "1%", "--format", form)
+    yield ["Case", "Whole, s", "Set-up", "Transport", "Output", "Histories", "Uncertainty, %"]
+    for name, case in ({"tank-6mv": TANK} | patient_cases(timer.files)).items():
+        target = "0.2%" if name == "f-18-2mm" else "1%"
+        timing = timer.run(case, 1e12, "--uncertainty", target, "--format", "dcm", "--quiet")
+        seconds = [timing.seconds, *(timing.record["seconds"][key] for key in ("setup", "transport", "output"))]
         reached = 100 * timing.record["summary"]["mean_uncertainty"]
-        report = (timer.files.scratch / "out/report.html").stat().st_size
-        yield [name, f"{timing.seconds:.2f}", f"{reached:.2f}", f"{report / 1e6:.1f}"]
+        yield [name, *(f"{each:.2f}" for each in seconds), f"{timing.record['histories']:.3g}", f"{reached:.2f}"]
+
+
+def metal(timer: Timer) -> Rows:
+    yield ["In imrt-2mm", "Histories/s"]
+    labels = timer.files.scratch / "implants.nrrd"
+    write_labels(labels)
+    plain = patient_cases(timer.files)["imrt-2mm"]
+    yield ["no metal", timer.run(plain, 4e8, "--no-report").rate()]
+    for names in (["fillings", "hips"], ["seeds"]):
+        yield [" and ".join(names), timer.run(with_implants(plain, labels, *names), 4e8, "--no-report").rate()]
 
 
 def write_soft_tissue(timer: Timer) -> Path:
@@ -118,13 +118,15 @@ def decays(timer: Timer) -> Rows:
         yield [nuclide, *(timer.run(case, 1e9, "--no-report").rate() for case in cases)]
 
 
-def splitting(timer: Timer) -> Rows:
+def reduction(timer: Timer) -> Rows:
     yield ["Case", "Efficiency without, 1/s", "With", "Gain"]
-    without, with_it = (
-        timer.run(timer.on_abdomen(BEAM), histories, "--variance-reduction", mode, "--no-report").efficiency()
-        for mode, histories in (("off", 2e9), ("auto", 1e9))
-    )
-    yield ["The beam on the CT", f"{without:.0f}", f"{with_it:.0f}", f"{with_it / without:.2f}"]
+    cases = patient_cases(timer.files)
+    for name, histories in (("imrt-2mm", 4e8), ("x-rays-2mm", 1.5e9), ("f-18-2mm", 6e8)):
+        without, with_it = (
+            timer.run(cases[name], count, "--variance-reduction", mode, "--no-report").efficiency()
+            for mode, count in (("off", 1.5 * histories), ("auto", histories))
+        )
+        yield [name, f"{without:.0f}", f"{with_it:.0f}", f"{with_it / without:.2f}"]
 
 
 def reading(timer: Timer) -> Rows:
@@ -143,7 +145,7 @@ def reading(timer: Timer) -> Rows:
 
 
 # Reading comes first, while this process is small: a child's peak memory is never below its parent's.
-PARTS = {part.__name__: part for part in (reading, commands, decays, splitting)}
+PARTS = {part.__name__: part for part in (reading, commands, metal, decays, reduction)}
 
 
 def main() -> None:

@@ -30,12 +30,13 @@ class Engine:
     program: str
     backend: str
     jobs: int
+    reduction: str = "auto"
 
-    def run(self, case: Input, histories: float, seed: int = 1, reduction: str = "auto") -> Run:
+    def run(self, case: Input, histories: float, seed: int = 1, reduction: str | None = None) -> Run:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             (folder / "input.json").write_text(json.dumps(case | {"histories": int(histories), "seed": seed}))
-            options = ["--backend", self.backend, "--variance-reduction", reduction, "--quiet", "--no-report"]
+            options = ["--backend", self.backend, "--variance-reduction", reduction or self.reduction, "--quiet", "--no-report"]
             options.append("--no-checkpoint")
             subprocess.run(
                 [self.program, "run", folder / "input.json", "-o", folder / "out", *options], check=True

@@ -11,6 +11,8 @@ import numpy as np
 ARCHIVES = {
     "abdomen": "ct/liver_ffs/series.tar.xz",
     "head": "ct/ge_tilt_uneven/series.tar.xz",
+    "thigh": "pet_ct/ct_dicom/series.tar.xz",
+    "thigh_pet": "pet_ct/pet_bqml_dicom/series.tar.xz",
     "breast": "rt_sets/breast_imrt/breast.zip",
     "cube": "rt_sets/eclipse_static_imrt_vmat/20200212_Aria_v13.6.5.10_registered_explicit.txz",
     "tank": "rt_sets/water_phantom/lfs-water_phantom.zip",

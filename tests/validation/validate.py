@@ -95,6 +95,7 @@ def main() -> int:
     parser.add_argument(
         "--scale", type=float, default=40, help="times each case's own histories (default: 40)"
     )
+    parser.add_argument("--variance-reduction", default="auto", choices=("auto", "off"))
     parser.add_argument("--jobs", type=int, default=4, help="runs at a time (default: 4)")
     parser.add_argument(
         "--kernels", type=Path, metavar="FOLDER", help="with EGSnrc's 100keV-DPK.ascii and 1MeV-DPK.ascii"
@@ -105,7 +106,7 @@ def main() -> int:
     )
     arguments = parser.parse_args()
 
-    engine = Engine(arguments.program, arguments.backend, arguments.jobs)
+    engine = Engine(arguments.program, arguments.backend, arguments.jobs, arguments.variance_reduction)
     passed = True
     parts = arguments.only or PARTS
     if arguments.quick and not set(parts) & {"references", "fano"}:
