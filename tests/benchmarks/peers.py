@@ -1,10 +1,14 @@
 #!/usr/bin/env python3
 """Times photon-6mv on one CPU core in voxgray, pyRadMC and ompMC, without variance reduction.
 
+    peers.py PROGRAM...
+
+Each program, such as those of two releases, is timed on electron-20mev too.
 Needs `pip install 'pyradmc[warp]' ompmc`. Each rate is from the difference between a long and a short run,
 which takes set-up and compilation out.
 """
 
+import functools
 import json
 import os
 import subprocess
@@ -21,10 +25,10 @@ SPECTRUM = json.loads(CASE.read_text())["sources"][0]["spectrum"]
 SIZE = (180, 180, 180)
 
 
-def run_voxgray(histories: int) -> None:
+def run_voxgray(program: str, case: Path, histories: int) -> None:
     options = ["--backend", "cpu", "--threads", "1", "--variance-reduction", "off", "--quiet", "--no-report"]
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.argv[1], "run", str(CASE), "-o", folder, "--histories", str(histories)]
+        command = [program, "run", str(case), "-o", folder, "--histories", str(histories)]
         subprocess.run([*command, *options, "--no-checkpoint"], check=True)
 
 
@@ -63,5 +67,9 @@ def rate(run: Callable[[int], None], histories: int) -> float:
 if __name__ == "__main__":
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     os.environ["OMP_NUM_THREADS"] = "1"
-    for code, histories in ((run_voxgray, 16_000_000), (run_pyradmc, 4_000_000), (run_ompmc, 300_000)):
+    for program in sys.argv[1:]:
+        for case, histories in ((CASE, 8_000_000), (CASE.with_name("electron-20mev.json"), 800_000)):
+            found = rate(functools.partial(run_voxgray, program, case), histories)
+            print(program, case.stem, f"{found:.3g} histories/s", flush=True)
+    for code, histories in ((run_pyradmc, 4_000_000), (run_ompmc, 300_000)):
         print(code.__name__.removeprefix("run_"), f"{rate(code, histories):.3g} histories/s", flush=True)

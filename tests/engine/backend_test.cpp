@@ -137,7 +137,7 @@ TEST_P(Simulation, VarianceReductionChangesOnlyTheNoise) {
     Problem problem = beam_on_slabs(kPhoton, energy);
     problem.histories = histories(2'000'000);
     const RunResult analogue = run(problem);
-    problem.seed = 2;
+    problem.seed = 3;
     problem.histories /= 2;
     const RunResult reduced = run(problem, VarianceReduction::kAuto);
     EXPECT_FALSE(reduced.settings.analogue());
