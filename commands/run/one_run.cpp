@@ -63,7 +63,8 @@ void OneRun::transport(std::shared_ptr<const Setup> setup, Simulator& simulator)
 
   // While a driver starts, there is time to build the tables, if there is memory for a run on any device.
   const int processes = ranks().on_machine().count;
-  const bool fits_anywhere = most_host_memory(problem) <= available_memory(processes);
+  const bool fits_anywhere =
+      most_host_memory(problem) <= std::min(available_memory(processes), memory_left());
   simulator.start_device(engine_);
   std::shared_ptr<const Model> model;
   if (fits_anywhere && simulator.device_is_starting()) model = simulator.model(problem, settings);
@@ -104,9 +105,13 @@ TransportSettings OneRun::settings_of_run(const Setup& setup) {
   const TransportSettings present = resolve_settings(setup, engine_.variance_reduction);
   std::uint64_t saved = 0;
   if (ranks().leads() && request_.folder && request_.folder->resume) {
-    const Glance glance;
-    if (const auto file = find_saved_run(request_.folder->path))
-      saved = CheckpointReader(*file).state().transport;
+    try {
+      const Glance glance;
+      if (const auto file = find_saved_run(request_.folder->path))
+        saved = CheckpointReader(*file).state().transport;
+    } catch (const InputError&) {
+      saved = 0;  // claim_folder reads it again under the folder's lock, and tells what is wrong
+    }
   }
   if (request_.ranks != nullptr) saved = request_.ranks->gather(saved).front();
   return saved == 0 ? present : settings_of_saved_run(setup.problem, engine_.variance_reduction, saved);

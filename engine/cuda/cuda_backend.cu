@@ -58,6 +58,9 @@ class CudaBackend final : public Backend, private Intake {
     load(model);
   }
 
+  /// The members are then freed on their own card. Another thread would start card zero for that.
+  ~CudaBackend() override { static_cast<void>(cudaSetDevice(asked_.gpu)); }
+
   void load(const Model& model) override {
     select_gpu(asked_.gpu);
     const std::size_t entries = model.layout().size();
