@@ -199,8 +199,10 @@ class ThirdRelease(LaterRelease):
         alone = shutil.copy(run / "tally.bin", self.folder)
         self.voxgray("merge", alone, "-o", "out")
         self.assert_same_result(self.folder / "out", run)
-        for key in ("phantom", "structures", "activity", "settings", "input"):
-            self.assertEqual(record_of(self.folder / "out")[key], record_of(run)[key])
+        merged, stored = record_of(self.folder / "out"), record_of(run)
+        for key in ("phantom", "structures", "activity", "input"):
+            self.assertEqual(merged[key], stored[key])
+        self.assertEqual(merged["settings"], stored["settings"] | {"photon_roulette": 1})
 
     def test_its_run_is_extended(self):
         (run,) = self.copy_runs("0.3.0")
