@@ -12,7 +12,7 @@ SIZE = (260, 150, 140)
 
 
 def write_labels(path: Path) -> None:
-    """1: eight fillings of 6 mm on an arc. 2: two hips, each a ball of 44 mm on a stem. 3: a hundred seeds."""
+    """1: eight fillings of 6 mm. 2: two hips, each a ball of 44 mm on a stem. 3: a hundred seeds."""
     z, y, x = np.ogrid[tuple(slice(c, c + n) for c, n in zip(CORNER[::-1], SIZE[::-1], strict=True))]
     labels = np.zeros(SIZE[::-1], np.uint8)
     for angle in np.linspace(-1.2, 1.2, 8):

@@ -22,7 +22,7 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "tests/validation"))
 
 from implants import with_implants, write_labels  # noqa: E402
-from patient_cases import MIDDLE, patient_cases  # noqa: E402
+from patient_cases import patient_cases  # noqa: E402
 from public_files import PublicFiles, Volume  # noqa: E402
 
 Json = dict[str, Any]
@@ -83,9 +83,17 @@ def commands(timer: Timer) -> Rows:
     for name, case in ({"tank-6mv": TANK} | patient_cases(timer.files)).items():
         target = "0.2%" if name == "f-18-2mm" else "1%"
         timing = timer.run(case, 1e12, "--uncertainty", target, "--format", "dcm", "--quiet")
-        seconds = [timing.seconds, *(timing.record["seconds"][key] for key in ("setup", "transport", "output"))]
+        seconds = [
+            timing.seconds,
+            *(timing.record["seconds"][key] for key in ("setup", "transport", "output")),
+        ]
         reached = 100 * timing.record["summary"]["mean_uncertainty"]
-        yield [name, *(f"{each:.2f}" for each in seconds), f"{timing.record['histories']:.3g}", f"{reached:.2f}"]
+        yield [
+            name,
+            *(f"{each:.2f}" for each in seconds),
+            f"{timing.record['histories']:.3g}",
+            f"{reached:.2f}",
+        ]
 
 
 def metal(timer: Timer) -> Rows:
@@ -95,7 +103,10 @@ def metal(timer: Timer) -> Rows:
     plain = patient_cases(timer.files)["imrt-2mm"]
     yield ["no metal", timer.run(plain, 4e8, "--no-report").rate()]
     for names in (["fillings", "hips"], ["seeds"]):
-        yield [" and ".join(names), timer.run(with_implants(plain, labels, *names), 4e8, "--no-report").rate()]
+        yield [
+            " and ".join(names),
+            timer.run(with_implants(plain, labels, *names), 4e8, "--no-report").rate(),
+        ]
 
 
 def write_soft_tissue(timer: Timer) -> Path:

@@ -36,7 +36,14 @@ class Engine:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             (folder / "input.json").write_text(json.dumps(case | {"histories": int(histories), "seed": seed}))
-            options = ["--backend", self.backend, "--variance-reduction", reduction or self.reduction, "--quiet", "--no-report"]
+            options = [
+                "--backend",
+                self.backend,
+                "--variance-reduction",
+                reduction or self.reduction,
+                "--quiet",
+                "--no-report",
+            ]
             options.append("--no-checkpoint")
             subprocess.run(
                 [self.program, "run", folder / "input.json", "-o", folder / "out", *options], check=True

@@ -5,7 +5,12 @@ from typing import Any
 from public_files import PublicFiles
 
 MIDDLE = [0, 0, -275]  # of the abdominal CT
-FROM_THE_FRONT = {"type": "beam", "position_mm": [0, -1000, -275], "direction": [0, 1, 0], "field_distance_mm": 1000}
+FROM_THE_FRONT = {
+    "type": "beam",
+    "position_mm": [0, -1000, -275],
+    "direction": [0, 1, 0],
+    "field_distance_mm": 1000,
+}
 TUBE = {"edges_MeV": [0.02, 0.04, 0.06, 0.08, 0.1, 0.12], "weights": [15, 35, 28, 15, 7]}
 
 

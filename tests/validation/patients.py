@@ -28,7 +28,17 @@ BLOCK = 16  # voxels; wider than most tracks, so the noise of two such cubes is 
 
 def run(program: str, folder: Path, case: Input, *options: str) -> Run:
     (folder / "in.json").write_text(json.dumps(case))
-    command = [program, "run", "in.json", "-o", "out", "--overwrite", "--quiet", "--no-report", "--no-checkpoint"]
+    command = [
+        program,
+        "run",
+        "in.json",
+        "-o",
+        "out",
+        "--overwrite",
+        "--quiet",
+        "--no-report",
+        "--no-checkpoint",
+    ]
     subprocess.run([*command, *options], cwd=folder, check=True)
     dose, relative = (Volume.read(folder / f"out/{name}.nrrd").values for name in ("dose", "uncertainty"))
     return Run(dose, dose * relative, json.loads((folder / "out/run.json").read_text()))
@@ -39,7 +49,8 @@ def rms_beyond_noise(usual: Run, fine: Run, density: np.ndarray) -> float:
     mean = np.where(density >= LEAST_DENSITY, (usual.dose + fine.dose) / 2, 0)
     high = mean >= 0.1 * mean.max()
     difference, first, second = (
-        volume[high].astype(float) / mean.max() for volume in (usual.dose - fine.dose, usual.sigma, fine.sigma)
+        volume[high].astype(float) / mean.max()
+        for volume in (usual.dose - fine.dose, usual.sigma, fine.sigma)
     )
     return 100 * float(np.sqrt(max(np.mean(difference**2 - first**2 - second**2), 0)))
 
@@ -79,7 +90,9 @@ def compare(program: str, folder: Path, name: str, case: Input, histories: float
     density = Volume.read(folder / "out/density.nrrd").values
     material = Volume.read(folder / "out/material.nrrd").values
     settings = usual.record["settings"]
-    halved = {key: max(settings[key] / 2, LOWEST_CUTOFF) for key in ("electron_cutoff_MeV", "photon_cutoff_MeV")}
+    halved = {
+        key: max(settings[key] / 2, LOWEST_CUTOFF) for key in ("electron_cutoff_MeV", "photon_cutoff_MeV")
+    }
     finer = case | {"transport": halved, "seed": 2, "histories": int(2 * histories)}
     fine = run(program, folder, finer, "--variance-reduction", "off")
 
@@ -113,7 +126,13 @@ def main() -> int:
             compare(program, Path(scratch), name, cases[name], arguments.scale * HISTORIES[name])
             for name in arguments.only or HISTORIES
         ]
-    columns = ["Case", "rms", "Tissues known to 0.09 %", "Their largest difference", "Any tissue, beyond noise"]
+    columns = [
+        "Case",
+        "rms",
+        "Tissues known to 0.09 %",
+        "Their largest difference",
+        "Any tissue, beyond noise",
+    ]
     table = Table("Default settings against analogue transport at half the cutoffs, %", columns, rows)
     print(table.markdown())
     return 0 if table.passed() else 1
