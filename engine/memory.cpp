@@ -74,22 +74,18 @@ MemoryEstimate estimate_memory(const Grid& grid, std::span<const Structure> stru
   return {tables + tally + 2 * volumes, tables + tally + launch_tally};
 }
 
-std::size_t available_memory(int processes) {
-  return std::min({free_on_machine() / processes, control_group_limit(), address_space_limit()});
-}
-
 std::size_t table_bytes_per_structure_voxel() {
   return sizeof(ChannelMember);
 }
 
-std::size_t memory_left() {
+std::size_t memory_left(int processes) {
   // In pages. Those that files back are not counted as held, since the system can drop them.
   std::size_t mapped = 0, resident = 0, of_files = 0;
   std::ifstream("/proc/self/statm") >> mapped >> resident >> of_files;
   const auto less = [](std::size_t limit, std::size_t pages) {
     return limit - std::min(limit, pages * static_cast<std::size_t>(::sysconf(_SC_PAGESIZE)));
   };
-  return std::min({free_on_machine(), less(control_group_limit(), resident - of_files),
+  return std::min({free_on_machine() / processes, less(control_group_limit(), resident - of_files),
                    less(address_space_limit(), mapped)});
 }
 

@@ -17,15 +17,12 @@ struct MemoryEstimate {
 };
 MemoryEstimate estimate_memory(const Grid& grid, std::span<const Structure> structures, bool on_gpu);
 
-/// The bytes that each of so many processes can have: by the machine's free memory and swap, the control
-/// group, and the limit on the address space.
-std::size_t available_memory(int processes = 1);
-
 /// The bytes that the engine's table of structures takes for each voxel of each structure.
 std::size_t table_bytes_per_structure_voxel();
 
-/// The bytes that this process can take beyond what it holds already, by the limits of require_memory.
-std::size_t memory_left();
+/// The bytes that this process, as one of so many, can take beyond what it holds already: by the machine's
+/// free memory and swap, the control group, and the limit on the address space.
+std::size_t memory_left(int processes = 1);
 
 /// Throws InputError, beginning with `what`, if each of so many processes cannot have that many bytes.
 void require_memory(std::size_t bytes, std::string_view what, int processes = 1,

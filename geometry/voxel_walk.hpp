@@ -154,18 +154,4 @@ struct BorderedGrid {
   }
 };
 
-/// Calls visit(index in the grid, number in the bordered grid) for each voxel.
-template <class Visit>
-void for_each_voxel(const Grid& grid, Visit visit) {
-  const BorderedGrid bordered = BorderedGrid::around(grid);
-  const auto [nx, ny, nz] = vector_cast<std::size_t>(grid.size);
-  for (std::size_t z = 0; z < nz; ++z) {
-    for (std::size_t y = 0; y < ny; ++y) {
-      const std::size_t row = nx * (y + ny * z);
-      const std::size_t bordered_row = bordered.first + bordered.stride_y * y + bordered.stride_z * z;
-      for (std::size_t x = 0; x < nx; ++x) visit(row + x, bordered_row + x);
-    }
-  }
-}
-
 }  // namespace voxgray

@@ -63,8 +63,7 @@ void OneRun::transport(std::shared_ptr<const Setup> setup, Simulator& simulator)
 
   // While a driver starts, there is time to build the tables, if there is memory for a run on any device.
   const int processes = ranks().on_machine().count;
-  const bool fits_anywhere =
-      most_host_memory(problem) <= std::min(available_memory(processes), memory_left());
+  const bool fits_anywhere = most_host_memory(problem) <= memory_left(processes);
   simulator.start_device(engine_);
   std::shared_ptr<const Model> model;
   if (fits_anywhere && simulator.device_is_starting()) model = simulator.model(problem, settings);

@@ -67,6 +67,13 @@ inline Problem beam_on_slabs(ParticleKind particle, double energy) {
   return problem;
 }
 
+/// Calls visit(index in the grid, number in the bordered grid) for each voxel.
+template <class Visit>
+void for_each_voxel(const Grid& grid, Visit visit) {
+  const TallyLayout layout(grid, 0, DoseQuantity::kToMedium);
+  for (std::size_t index = 0; index < grid.voxel_count(); ++index) visit(index, layout.entry_of_voxel(index));
+}
+
 /// What a back end scores in these ranges.
 inline DoseTally tally_of(Backend& backend, std::initializer_list<HistoryRange> ranges) {
   for (const HistoryRange range : ranges) backend.run(range);
