@@ -1,10 +1,12 @@
 #include "analysis/dose_summary.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <vector>
 
 #include "analysis/dvh_noise.hpp"
+#include "core/large_arrays.hpp"
 #include "core/parallel.hpp"
 
 namespace voxgray {
@@ -66,6 +68,24 @@ std::optional<DoseSummary> summarize_dose(const Phantom& phantom, std::span<cons
   const Vec3d position = phantom.grid.centre(phantom.grid.cell(hottest.voxel));
   const bool maximum_is_noise = maximum - high.surely_reached > kMostlyNoise * maximum;
   return DoseSummary{maximum, position, high.uncertainties / high.count, maximum_is_noise};
+}
+
+std::optional<double> uncertainty_on_isodose(const Phantom& phantom, std::span<const float> dose,
+                                             std::span<const float> uncertainty, double level, double band) {
+  struct Band {
+    double sum = 0, count = 0;
+  };
+  Band whole;
+  for (const Band& part : summarise_in_parts(dose.size(), [&](std::size_t first, std::size_t end) {
+         Band own;
+         for (std::size_t i = first; i < end; ++i) {
+           if (std::abs(dose[i] - level) <= band * level && phantom.density(i) >= kMinSummaryDensity)
+             own = {own.sum + uncertainty[i], own.count + 1};
+         }
+         return own;
+       }))
+    whole = {whole.sum + part.sum, whole.count + part.count};
+  return whole.count > 0 ? std::optional(whole.sum / whole.count) : std::nullopt;
 }
 
 }  // namespace voxgray

@@ -23,4 +23,8 @@ struct DoseSummary {
 std::optional<DoseSummary> summarize_dose(const Phantom& phantom, std::span<const float> dose,
                                           std::span<const float> uncertainty);
 
+/// The mean over the voxels whose dose is within a share `band` of a level, if there are any.
+std::optional<double> uncertainty_on_isodose(const Phantom& phantom, std::span<const float> dose,
+                                             std::span<const float> uncertainty, double level, double band);
+
 }  // namespace voxgray

@@ -20,8 +20,8 @@ commands::RunRequest request_of(const Options& options) {
       options.histories,
       options.seed,
       options.variance_reduction ? VarianceReduction::kAuto : VarianceReduction::kOff};
-  request.stop = {options.uncertainty, options.above, options.in_structure, options.of_mean,
-                  options.time_limit_s};
+  request.stop = {options.uncertainty, options.above,        options.in_structure,
+                  options.of_mean,     options.time_limit_s, options.isodose};
   request.first_history = options.first_history;
   return request;
 }

@@ -106,6 +106,8 @@ void print_settings(const TransportSettings& settings) {
   if (settings.photon_splitting > 1)
     methods.push_back(fmt::format("photons split {} times", settings.photon_splitting));
   if (settings.track_length_estimator) methods.emplace_back("track-length estimator");
+  if (settings.sealed_kerma)
+    methods.emplace_back("kerma by track length for sealed sources, whose electrons are not followed");
   if (settings.photon_roulette > 1)
     methods.push_back(fmt::format("one photon in {} followed", settings.photon_roulette));
   print_row("Variance reduction", methods.empty() ? "none" : fmt::to_string(fmt::join(methods, ", ")));

@@ -13,6 +13,7 @@
 #include "apps/shared_flags.hpp"
 #include "apps/subcommands.hpp"
 #include "apps/terminal.hpp"
+#include "core/names.hpp"
 
 namespace voxgray {
 namespace {
@@ -23,17 +24,27 @@ void add_stop_flags(CommandLine& line, commands::StopOptions& stop) {
   line.value("--above", "P%", "Take it over the voxels above this part of the maximum (default: 50%)",
              store(stop.above, &Typed::percentage));
   line.value("--in", "NAME", "Or over the voxels of this structure", store(stop.in_structure));
-  line.value("--of-mean", "NAME", "Or take that of this structure's mean dose", store(stop.of_mean));
+  line.value("--of-mean", "NAME", "Or take that of this structure's mean dose, or the worst of all",
+             store(stop.of_mean));
+  line.value("--isodose", "DOSE", "Or over the voxels at this dose (for sealed sources: their prescription)",
+             store(stop.isodose, &Typed::number));
   line.value("--time-limit", "TIME", "Stop and write results after 90s, 10min, 1.5h",
              store(stop.time_limit, &Typed::duration));
 }
 
-std::string target_text(const UncertaintyTarget& target, const Problem& problem) {
+std::string target_text(const UncertaintyTarget& target, const Setup& setup) {
   using Region = UncertaintyTarget::Region;
   const std::string level = fmt::format("{:g} %", 100 * target.uncertainty);
   if (target.region == Region::kAboveThreshold)
     return fmt::format("a mean uncertainty of {} above {:g} % of the maximum", level, 100 * target.threshold);
-  const std::string& name = (*problem.structures)[target.structure].name;
+  if (target.region == Region::kIsodose) {
+    return fmt::format("a mean uncertainty of {} on the isodose of {:.4g} {}", level,
+                       target.isodose * setup.sources.source_particles.value_or(1),
+                       name_of(kDoseUnitNames, setup.sources.unit));
+  }
+  if (target.region == Region::kAllMeans)
+    return fmt::format("an uncertainty of {} in the mean dose of every structure", level);
+  const std::string& name = (*setup.problem.structures)[target.structure].name;
   return target.region == Region::kStructureVoxels
              ? fmt::format("a mean uncertainty of {} in the voxels of {}", level, name)
              : fmt::format("an uncertainty of {} in the mean dose of {}", level, name);
@@ -43,8 +54,7 @@ void print_beginning(const commands::Beginning& beginning, const commands::RunRe
   print_prepared(beginning.prepared);
   if (const int count = request.ranks->in_run().count; count > 1)
     print_row("Ranks", fmt::format("{}; the back end is that of the first", count));
-  if (beginning.target)
-    print_row("Target", target_text(*beginning.target, beginning.prepared.setup->problem));
+  if (beginning.target) print_row("Target", target_text(*beginning.target, *beginning.prepared.setup));
   if (request.stop.time_limit) print_row("Time limit", duration_text(*request.stop.time_limit));
   if (request.folder->resume) {
     print_row("Resumed", beginning.resumed_histories == 0

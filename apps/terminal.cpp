@@ -18,7 +18,7 @@ namespace {
 constexpr std::string_view kOptionNames =
     "above accept arc_step_deg backend beamlet_mm body checkpoint_every clinic ct dicom_bits dose_to "
     "first_history format gamma "
-    "gamma_map gpus histories histories_per_beamlet ignore_frame in input json like local maps "
+    "gamma_map gpus histories histories_per_beamlet ignore_frame in input isodose json like local maps "
     "mean_tolerance no_checkpoint no_interpolation no_mpi no_report normalisation of_mean output overwrite "
     "pass_rate pixel_mm plan report require_conclusive resume seconds seed series structures tail target "
     "energy_mev nuclide particle source target_margin_mm threads threshold time_limit tolerance uncertainty "

@@ -36,7 +36,7 @@ Structure central_region(const ReferenceDose& reference) {
 
 Problem in_tank(const Plan& plan, const Structure& region) {
   Problem problem;
-  problem.materials = {*std::ranges::find(builtin_materials(), "water", &Material::name)};
+  problem.materials = {builtin_material("water")};
   problem.phantom = std::make_shared<const Phantom>(
       Phantom{kTank, {{0, 1}}, std::vector<std::uint16_t>(kTank.voxel_count())});
   problem.structures = std::make_shared<const std::vector<Structure>>(1, region);

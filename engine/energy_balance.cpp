@@ -24,7 +24,8 @@ double balance_tolerance(const EnergyBalance& energy, const TransportSettings& s
 
   // The track-length estimator's electrons stay. Those of a split photon may escape, so there all energy
   // counts.
-  const double transferred = settings.track_length_estimator
+  const bool scores_kerma = settings.track_length_estimator || settings.sealed_kerma;
+  const double transferred = scores_kerma && settings.photon_splitting == 1 && settings.photon_roulette == 1
                                  ? std::max(energy.deposited, energy.emitted - energy.escaped)
                                  : energy.emitted;
   constexpr double kLogOdds = 20;  // L: a sound run fails less than once in 10⁸
@@ -32,7 +33,7 @@ double balance_tolerance(const EnergyBalance& energy, const TransportSettings& s
       kLogOdds * settings.photon_roulette * scale.history_energy / static_cast<double>(scale.histories);
   const double noise = std::sqrt(4 * quantum * transferred) + quantum;
   // The estimator's table of the Compton electron's mean share is interpolated, and the sampled share is not.
-  const double interpolation = settings.track_length_estimator ? 1e-3 * transferred : 0;
+  const double interpolation = scores_kerma ? 1e-3 * transferred : 0;
   return rounding + noise + interpolation;
 }
 

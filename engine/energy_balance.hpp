@@ -11,7 +11,7 @@ namespace voxgray {
 struct EnergyBalance {
   double emitted = 0;
   double deposited = 0;
-  double escaped = 0;
+  double escaped = 0;  // with what capsules and applicators absorb
 };
 
 /// What decides how well a run's energies must add up.

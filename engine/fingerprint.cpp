@@ -120,8 +120,17 @@ struct Hashes {
   }
 
   static Hash of(const Beam& value) {
-    const auto& [position, direction, field, field_distance] = value;
-    return of_fields({{1, of(position)}, {2, of(direction)}, {3, of(field)}, {4, of(field_distance)}});
+    const auto& [position, direction, field, field_distance, turn] = value;
+    return of_fields(
+        {{1, of(position)}, {2, of(direction)}, {3, of(field)}, {4, of(field_distance)}, {5, of(turn)}});
+  }
+  static Hash of(const BeamShaping& value) {
+    const auto& [round, centre, spot] = value;
+    return of_fields({{1, of(round)}, {2, of(centre)}, {3, of(spot)}});
+  }
+  static Hash of(const ShapedBeam& value) {
+    const auto& [beam, shaping, particle, spectrum] = value;
+    return of_fields({{1, of(beam)}, {2, of(shaping)}, {3, of(particle)}, {4, of(spectrum)}});
   }
   static Hash of(const BoxEmitter& value) {
     const auto& [min, max] = value;
@@ -247,6 +256,61 @@ struct Hashes {
     return of_fields({{1, of(linacs)}, {2, of(beams)}});
   }
 
+  static Hash of(const BowTie& value) {
+    const auto& [material, angles, thicknesses] = value;
+    return of_fields({{1, of(material)}, {2, of(angles)}, {3, of(thicknesses)}});
+  }
+  static Hash of(const TubeSweep& value) {
+    const auto& [angles, z, exposure] = value;
+    return of_fields({{1, of(angles)}, {2, of(z)}, {3, of(exposure)}});
+  }
+  static Hash of(const Scanner& value) {
+    const auto& [spectrum, axis, source_distance, fan, width, bow_tie, sweeps] = value;
+    return of_fields({{1, of(spectrum)},
+                      {2, of(axis)},
+                      {3, of(source_distance)},
+                      {4, of(fan)},
+                      {5, of(width)},
+                      {6, of(bow_tie)},
+                      {7, of(sweeps)}});
+  }
+
+  static Hash of(const Pose& value) {
+    const auto& [position, direction, turn] = value;
+    return of_fields({{1, of(position)}, {2, of(direction)}, {3, of(turn)}});
+  }
+  static Hash of(const RevolvedSolid& value) {
+    const auto& [shape, z, radii, centre, sector, material, active] = value;
+    return of_fields({{1, of(shape)},
+                      {2, of(z)},
+                      {3, of(radii)},
+                      {4, of(centre)},
+                      {5, of(sector)},
+                      {6, of(material)},
+                      {7, of(active)}});
+  }
+  static Hash of(const Assembly& value) {
+    const auto& [solids, materials] = value;
+    return of_fields({{1, of(solids)}, {2, of(materials)}});
+  }
+  static Hash of(const Capsule& value) {
+    const auto& [assembly, photons] = value;
+    return of_fields({{1, of(assembly)}, {2, of(photons)}});
+  }
+  static Hash of(const Dwell& value) {
+    const auto& [pose, share] = value;
+    return of_fields({{1, of(pose)}, {2, of(share)}});
+  }
+  static Hash of(const Applicator& value) {
+    const auto& [assembly, pose] = value;
+    return of_fields({{1, of(assembly)}, {2, of(pose)}});
+  }
+  static Hash of(const Sealed& value) {
+    const auto& [capsule, dwells, afterloaded, applicators, in_water] = value;
+    return of_fields(
+        {{1, of(*capsule)}, {2, of(dwells)}, {3, of(afterloaded)}, {4, of(applicators)}, {5, of(in_water)}});
+  }
+
   /// The kinds of source have fixed numbers too.
   static Hash of_kind(const Beam& kind) { return combined(0, of(kind)); }
   static Hash of_kind(const BoxEmitter& kind) { return combined(1, of(kind)); }
@@ -254,6 +318,9 @@ struct Hashes {
   static Hash of_kind(const VoxelEmitter& kind) { return combined(3, of(kind)); }
   static Hash of_kind(const PhaseSpace& kind) { return combined(4, of(kind)); }
   static Hash of_kind(const Plan& kind) { return combined(5, of(kind)); }
+  static Hash of_kind(const ShapedBeam& kind) { return combined(6, of(kind)); }
+  static Hash of_kind(const Scanner& kind) { return combined(7, of(kind)); }
+  static Hash of_kind(const Sealed& kind) { return combined(8, of(kind)); }
 
   static Hash of(const Source& value) {
     const auto& [particle, spectrum, shape, weight, nuclide] = value;
@@ -271,7 +338,8 @@ struct Hashes {
   }
   static Hash of(const TransportSettings& value) {
     const auto& [electron_cutoff, interface_cutoff, gas_cutoff, rejection_energy, photon_cutoff,
-                 step_scattering, step_mass, density_effect, splitting, track_length, roulette] = value;
+                 step_scattering, step_mass, density_effect, splitting, track_length, roulette,
+                 sealed_kerma] = value;
     return of_fields({{1, of(electron_cutoff)},
                       {2, of(interface_cutoff)},
                       {3, of(gas_cutoff)},
@@ -282,11 +350,13 @@ struct Hashes {
                       {8, of(density_effect)},
                       {9, of(splitting)},
                       {10, of(track_length)},
-                      {11, of(roulette - 1)}});
+                      {11, of(roulette - 1)},
+                      {12, of(sealed_kerma)}});
   }
   static Hash of(const UncertaintyTarget& value) {
-    const auto& [uncertainty, region, threshold, structure] = value;
-    return of_fields({{1, of(uncertainty)}, {2, of(region)}, {3, of(threshold)}, {4, of(structure)}});
+    const auto& [uncertainty, region, threshold, structure, isodose] = value;
+    return of_fields(
+        {{1, of(uncertainty)}, {2, of(region)}, {3, of(threshold)}, {4, of(structure)}, {5, of(isodose)}});
   }
 };
 

@@ -115,7 +115,8 @@ RunResult read_out(const Phantom& phantom, const TallyBasis& basis, const RunSta
                    BlankVolumes blank) {
   const Phase phase("Working out the dose");
   const DoseTally& tally = state.tally;
-  const TallyLayout layout(phantom.grid, basis.structures.size(), basis.dose_quantity, basis.has_parts);
+  const TallyLayout layout(phantom.grid, basis.structures.size(), basis.dose_quantity,
+                           basis.settings.sealed_kerma, basis.has_parts);
   layout.check_saved(tally);
   const double to_mev_per_history = mev_per_history(state);
 

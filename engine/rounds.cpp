@@ -24,23 +24,32 @@ std::optional<Ending> Rounds::run() {
 }
 
 Precision Rounds::precision() const {
-  return met_ ? *met_ : measure_precision(*control_.target, problem_, state_.tally, rare_deposit());
+  return met_ ? *met_ : measure_precision(*control_.target, problem_, state_.tally, scale());
 }
 
 /// In a thin voxel, the rare large deposits are those of electrons set free at about the lowest cutoff.
-double Rounds::rare_deposit() const {
-  return settings_.gas_electron_cutoff * static_cast<double>(state_.units_per_mev);
+TallyScale Rounds::scale() const {
+  const auto units_per_mev = static_cast<double>(state_.units_per_mev);
+  return {done_, settings_.gas_electron_cutoff * units_per_mev, units_per_mev};
 }
 
-/// While one card holds all the histories, it can pick the voxels that count.
+/// While one card holds all the histories, it can pick the entries that count.
 std::optional<Precision> Rounds::precision_without_reduction() {
+  using enum UncertaintyTarget::Region;
   const UncertaintyTarget& target = *control_.target;
-  if (ranks_.in_run().count > 1 || reduced_ > 0 ||
-      target.region != UncertaintyTarget::Region::kAboveThreshold)
-    return std::nullopt;
-  const auto high_doses = workers_.high_doses(target.threshold, UncertaintyTarget::kMinDensity);
+  if (ranks_.in_run().count > 1 || reduced_ > 0 || target.region == kStructureVoxels) return std::nullopt;
+  if (target.region == kStructureMean || target.region == kAllMeans) {
+    const auto channels = workers_.channels();
+    if (!channels) return std::nullopt;
+    return precision_of_means(target, problem_, *channels, scale());
+  }
+  const bool on_isodose = target.region == kIsodose;
+  const auto high_doses =
+      workers_.high_doses({.least_density = UncertaintyTarget::kMinDensity,
+                           .threshold = on_isodose ? 0 : target.threshold,
+                           .level = on_isodose ? isodose_floor(target, problem_, scale()) : 0});
   if (!high_doses) return std::nullopt;
-  return measure_precision(target, problem_, *high_doses, done_, rare_deposit());
+  return measure_precision(target, problem_, *high_doses, scale());
 }
 
 void Rounds::begin() {

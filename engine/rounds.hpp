@@ -42,7 +42,7 @@ class Rounds {
   std::optional<Ending> run_to_an_end();
   Request run_round();
   bool meets_target();
-  [[nodiscard]] double rare_deposit() const;
+  [[nodiscard]] TallyScale scale() const;
   std::optional<Precision> precision_without_reduction();
   void reduce();
   void save();

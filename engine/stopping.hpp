@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "engine/problem/problem.hpp"
@@ -30,17 +31,23 @@ struct UncertaintyTarget {
     kAboveThreshold,   ///< the mean over the voxels above a part of the maximum; see kMinDensity
     kStructureVoxels,  ///< the mean over a structure's voxels, by volume
     kStructureMean,    ///< that of a structure's mean dose
+    kAllMeans,         ///< the worst of those of all structures
+    /// The mean over the voxels within kIsodoseBand of a dose. If there are none, that of the voxel nearest
+    /// to it.
+    kIsodose,
   };
 
   /// In g/cm³. Lighter voxels are left out above a threshold, as in a run's summary.
   static constexpr double kMinDensity = 0.1;
+  static constexpr double kIsodoseBand = 0.05;
   /// Fewer histories say too little about their own spread.
   static constexpr std::uint64_t kFirstTest = 10'000;
 
   double uncertainty = 0;
   Region region = Region::kAboveThreshold;
   double threshold = 0.5;     // the part of the maximum, for kAboveThreshold
-  std::size_t structure = 0;  // its index in the problem, for the other two
+  std::size_t structure = 0;  // its index in the problem, for the next two; for kAllMeans, their count
+  double isodose = 0;         // Gy per history
 };
 
 /// How well a target's region is known, relative to its dose. Both are 1 where nothing was scored, and 0
@@ -53,14 +60,25 @@ struct Precision {
   [[nodiscard]] double excess_over(double target) const;
 };
 
-/// `rare_deposit` is d, in the tally's units.
-Precision measure_precision(const UncertaintyTarget& target, const Problem& problem, const DoseTally& tally,
-                            double rare_deposit);
+/// What a tally's sums stand for.
+struct TallyScale {
+  std::uint64_t histories = 0;
+  double rare_deposit = 0;  // d, in the tally's units
+  double units_per_mev = 0;
+};
 
-/// The same to the last bit, for kAboveThreshold, from no more of the tally than Backend::high_doses gives.
-Precision measure_precision(const UncertaintyTarget& target, const Problem& problem,
-                            std::span<const TallyEntry> high_doses, std::uint64_t histories,
-                            double rare_deposit);
+Precision measure_precision(const UncertaintyTarget& target, const Problem& problem, const DoseTally& tally,
+                            const TallyScale& scale);
+
+/// The same to the last bit, from no more of the tally than a back end gives without a hand-over. The first
+/// is for the two regions that follow from the dose, and gives nothing if those voxels are not enough.
+std::optional<Precision> measure_precision(const UncertaintyTarget& target, const Problem& problem,
+                                           std::span<const TallyEntry> high_doses, const TallyScale& scale);
+Precision precision_of_means(const UncertaintyTarget& target, const Problem& problem,
+                             std::span<const VoxelSums> channels, const TallyScale& scale);
+
+/// The least sum over density of a voxel in the band around a target's isodose.
+double isodose_floor(const UncertaintyTarget& target, const Problem& problem, const TallyScale& scale);
 
 /// How many histories it will take, if `histories` gave an uncertainty of `excess` times the target.
 std::uint64_t histories_needed(std::uint64_t histories, double excess);

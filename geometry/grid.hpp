@@ -31,6 +31,11 @@ struct Grid {
   [[nodiscard]] Vec3d centre(Index3 cell) const { return origin + vector_cast<double>(cell) * spacing; }
   [[nodiscard]] Vec3d min_corner() const { return origin - 0.5 * spacing; }
   [[nodiscard]] Vec3d max_corner() const { return min_corner() + vector_cast<double>(size) * spacing; }
+  /// Also on its surface.
+  [[nodiscard]] bool holds(Vec3d point) const {
+    const Vec3d low = point - min_corner(), high = max_corner() - point;
+    return std::min({low.x, low.y, low.z, high.x, high.y, high.z}) >= 0;
+  }
   [[nodiscard]] double voxel_volume() const { return spacing.x * spacing.y * spacing.z; }  // mm³
   [[nodiscard]] double finest_spacing() const { return std::min({spacing.x, spacing.y, spacing.z}); }
 

@@ -125,7 +125,7 @@ std::pair<ChargedRates, HardRates> combine(ParticleKind kind, double energy, dou
 }  // namespace
 
 const Material& reference_water() {
-  return *std::ranges::find(builtin_materials(), "water", &Material::name);
+  return builtin_material("water");
 }
 
 double collision_range(const Material& material, double energy) {

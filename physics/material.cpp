@@ -125,4 +125,8 @@ const std::vector<Material>& builtin_materials() {
   return library;
 }
 
+const Material& builtin_material(std::string_view name) {
+  return *std::ranges::find(builtin_materials(), name, &Material::name);
+}
+
 }  // namespace voxgray

@@ -50,5 +50,7 @@ double bragg_mean_excitation(const std::vector<Constituent>& constituents);
 
 /// The built-in library, with lower-case names such as "water" and "cortical_bone".
 const std::vector<Material>& builtin_materials();
+/// One that is known to be in it.
+const Material& builtin_material(std::string_view name);
 
 }  // namespace voxgray

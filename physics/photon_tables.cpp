@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <optional>
+#include <ranges>
 
 #include "core/large_arrays.hpp"
 #include "core/parallel.hpp"
@@ -34,6 +35,7 @@ PhotonTables::PhotonTables(std::span<const Material> materials, double cutoff, d
     : cutoff_(cutoff),
       cross_sections_(materials.size() * PhotonGrid::kNodes),
       energy_transfers_(cross_sections_.size()),
+      kermas_(cross_sections_.size()),
       angles_(
           large_vector<QuantileTable>(materials.size() * PhotonView::kTabulatedAngles * AngleGrid::kNodes)),
       pair_shares_(materials.size() * CoarseGrid::kNodes) {
@@ -41,6 +43,7 @@ PhotonTables::PhotonTables(std::span<const Material> materials, double cutoff, d
     for (const Constituent& part : material.constituents) add_shells(part);
     first_shells_.push_back(static_cast<int>(shells_.size()));
   }
+  find_fluorescence();
   add_distributions(materials, max_energy);
   for_each_in_parallel(materials.size(),
                        [&](std::size_t index) { add_cross_sections(materials[index], index, max_energy); });
@@ -96,6 +99,19 @@ void PhotonTables::add_shells(const Constituent& part) {
   }
 }
 
+/// A vacancy moves outwards, to a later shell, so the last comes first.
+void PhotonTables::find_fluorescence() {
+  const auto of = [&](int vacancy) { return vacancy == kNoShell ? 0 : shells_[vacancy].fluorescence; };
+  for (Shell& shell : std::views::reverse(shells_)) {
+    for (int i = shell.first_transition; i < shell.end_transition; ++i) {
+      const ShellTransition& transition = transitions_[i];
+      const float x_ray = transition.radiative && transition.energy >= cutoff_ ? transition.energy : 0;
+      shell.fluorescence +=
+          transition.probability * (x_ray + of(transition.first_vacancy) + of(transition.second_vacancy));
+    }
+  }
+}
+
 void PhotonTables::add_cross_sections(const Material& material, std::size_t index, double max_energy) {
   // The Compton electron's mean share comes from the tables that transport samples, so that the two agree.
   std::vector<double> compton_shares(AngleGrid::kNodes + 1);
@@ -112,12 +128,14 @@ void PhotonTables::add_cross_sections(const Material& material, std::size_t inde
     const double compton = sum(&Element::incoherent);
     const double scattering = compton + sum(&Element::coherent);
     double binding = 0;     // MeV cm²/g that go into vacancies
+    double radiated = 0;    // of those, what leaves as X-rays
     double below_edge = 0;  // cm²/g of absorptions that will be undone
     for (int shell = first_shells_[index]; shell < first_shells_[index + 1]; ++shell) {
       const auto edge = static_cast<double>(shells_[shell].binding_energy);
       const auto cross_section =
           static_cast<double>(shell_cross_sections_[shell * PhotonGrid::kNodes + node]);
       binding += edge * cross_section;
+      radiated += static_cast<double>(shells_[shell].fluorescence) * cross_section;
       if (energy < edge) below_edge += cross_section;
     }
     const double photoelectric = sum(&Element::photoelectric) + below_edge;
@@ -135,6 +153,10 @@ void PhotonTables::add_cross_sections(const Material& material, std::size_t inde
     const double transfer = energy * (compton * compton_share + photoelectric) - binding;
     energy_transfers_[index * PhotonGrid::kNodes + node] =
         static_cast<float>(below_edge > 0 ? kUnusable : transfer);
+
+    const double to_pairs = pairs ? sum(&Element::pair) * (energy - 2 * kElectronMass) : 0;
+    const double kerma = transfer + binding - radiated + to_pairs;
+    kermas_[index * PhotonGrid::kNodes + node] = static_cast<float>(below_edge > 0 ? -kerma : kerma);
   }
 }
 

@@ -21,7 +21,8 @@ class PhotonTables {
   [[nodiscard]] PhotonView view(Place&& place) const {
     return {place(cross_sections_),       place(energy_transfers_), place(angles_),
             place(pair_shares_),          place(first_shells_),     place(shells_),
-            place(shell_cross_sections_), place(transitions_),      static_cast<float>(cutoff_)};
+            place(shell_cross_sections_), place(transitions_),      place(kermas_),
+            static_cast<float>(cutoff_)};
   }
   [[nodiscard]] PhotonView view() const {
     return view([](const auto& elements) { return elements.data(); });
@@ -35,11 +36,12 @@ class PhotonTables {
  private:
   void add_distributions(std::span<const Material> materials, double max_energy);
   void add_shells(const Constituent& part);
+  void find_fluorescence();
   void add_cross_sections(const Material& material, std::size_t index, double max_energy);
 
   double cutoff_;
   std::vector<PhotonCrossSections> cross_sections_;
-  std::vector<float> energy_transfers_;
+  std::vector<float> energy_transfers_, kermas_;
   std::vector<QuantileTable> angles_, pair_shares_;
   std::vector<int> first_shells_{0};
   std::vector<Shell> shells_;

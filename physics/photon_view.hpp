@@ -29,6 +29,7 @@ using PhotonCrossSections = PhotonCrossSectionsOf<float>;
 struct Shell {
   float binding_energy;
   int first_transition, end_transition;
+  float fluorescence = 0;  // the mean energy of the X-rays above the cutoff that a vacancy gives
 };
 
 /// One way in which such a vacancy is filled: by an X-ray if it is radiative, and else by an Auger electron.
@@ -58,7 +59,8 @@ struct PhotonView {
   const Shell* shells;
   const float* shell_cross_sections;  // [shell][PhotonGrid]
   const ShellTransition* transitions;
-  float cutoff;  // softer photons are absorbed on the spot
+  const float* kermas;  // [material][PhotonGrid]; negative at the last node below an edge
+  float cutoff;         // softer photons are absorbed on the spot
 
   template <class Real>
   [[nodiscard]] HOST_DEVICE PhotonCrossSectionsOf<Real> cross_sections_at(Int<Real> material,
@@ -76,6 +78,22 @@ struct PhotonView {
   template <class Real>
   [[nodiscard]] HOST_DEVICE Real energy_transfer(Int<Real> material, GridPointOf<Real> point) const {
     return value_at(energy_transfers, material, point);
+  }
+
+  /// E μ_tr/ρ in MeV per g/cm²: all that goes to charged particles, which leaves out only the X-rays of
+  /// fluorescence and the photons of annihilation. Its edges are as sharp as those of the collisions.
+  [[nodiscard]] HOST_DEVICE float kerma(int material, float energy, GridPoint point) const {
+    const float* const nodes = kermas + (material * PhotonGrid::kNodes + point.node);
+    const float below = read_only(nodes[0]);
+    const float above = read_only(nodes[1]);
+    float transfer = mix(magnitude(below), magnitude(above), point.fraction);
+    if ((below < 0) | (above < 0)) [[unlikely]] {
+      for (int shell = first_shells[material]; shell < first_shells[material + 1]; ++shell) {
+        if (energy <= shells[shell].binding_energy)  // these absorptions are undone; see kBelowEdge
+          transfer -= value_at(shell_cross_sections, shell, point) * (energy - shells[shell].fluorescence);
+      }
+    }
+    return larger(transfer, 0.0f);
   }
 
   /// 1 - cos of the scattered photon, or of the photoelectron, whose energy is then the one to give. Only

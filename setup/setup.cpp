@@ -9,6 +9,7 @@
 #include "core/assert.hpp"
 #include "core/errors.hpp"
 #include "core/phases.hpp"
+#include "engine/sources/sealed_tables.hpp"
 #include "engine/sources/traits.hpp"
 #include "geometry/structure_algebra.hpp"
 #include "setup/patient/devices.hpp"
@@ -40,12 +41,28 @@ std::shared_ptr<const std::vector<Structure>> tallied_structures(const Patient& 
       with_energy_tallies(*patient.structures, *patient.phantom));
 }
 
+/// In TG-43's water there is no other medium.
+DoseQuantity quantity_of(const Case& asked, std::span<const Source> sources) {
+  const auto* sealed = std::get_if<Sealed>(&sources.front().shape);
+  return sealed != nullptr && sealed->in_water ? DoseQuantity::kToWater : asked.dose_quantity;
+}
+
+/// A voxel's dose beside a sealed source is that of its tissue, and so must a structure's be.
+std::shared_ptr<const Patient> displaced_by(std::span<const Source> sources,
+                                            std::shared_ptr<const Patient> patient) {
+  if (patient->structures->empty()) return patient;
+  const Grid& grid = patient->phantom->grid;
+  return with_tissue_alone(patient, tissue_shares(SealedScene(sources, grid).scene, grid));
+}
+
 /// The second half of set-up: all that follows once there is a patient.
 Setup set_up_on(std::shared_ptr<const Patient> patient, const Case& asked) {
   const Phase phase("Setting up the sources");
   Warnings warnings = patient->warnings;
   warnings.doubts.accept(asked.accepted);
   SourceSetup sources = set_up_sources(asked, *patient, warnings);
+  patient = displaced_by(sources.sources, patient);
+  const DoseQuantity quantity = quantity_of(asked, sources.sources);
   std::shared_ptr<const EffectModel> effect_model = set_up_effect_model(asked, *patient, sources, warnings);
   for (const std::string& doubt : warnings.doubts.unused())
     warnings.add(fmt::format("{}: accept: there is no {:?} to accept", asked.name, doubt));
@@ -54,7 +71,7 @@ Setup set_up_on(std::shared_ptr<const Patient> patient, const Case& asked) {
                   .materials = patient->materials,
                   .sources = std::move(sources.sources),
                   .transport = asked.transport,
-                  .dose_quantity = asked.dose_quantity,
+                  .dose_quantity = quantity,
                   .structures = tallied_structures(*patient, asked, sources.findings),
                   .histories = sources.histories,
                   .seed = asked.seed,
@@ -63,6 +80,7 @@ Setup set_up_on(std::shared_ptr<const Patient> patient, const Case& asked) {
   Case resolved = asked;
   resolved.patient = patient->resolved;
   resolved.sources = sources.findings.resolved();
+  resolved.dose_quantity = quantity;
   resolved.accepted = warnings.doubts.raised();
   resolved.histories = sources.histories;
   if (const auto weak = weak_source_warning(resolved, sources.findings.shares)) warnings.add(*weak);

@@ -27,6 +27,7 @@ struct CheckLimits {
   Limits shift{1.5, 2};                    // mm
   Limits region{5e3, 20e3};                // mm³ of the largest connected region far beyond gamma's criteria
   Limits shadow{0.01, 0.03};               // the dose behind a structure, as a part of the planned maximum
+  Limits point{0.03, 0.05};                // of the dose that a brachytherapy plan lists there
 
   /// The relative standard uncertainty to run to: the mean of the voxels above half the maximum, in the sum
   /// of all beams.

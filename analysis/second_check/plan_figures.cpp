@@ -15,6 +15,7 @@ State PlanFigures::worst() const {
   for (const BeamFigures& beam : beams) {
     if (beam.difference) count(beam.difference->state);
   }
+  for (const PointFigures& point : points) count(point.dose.difference.state);
   if (shift) count(shift->length.state);
   if (shadow) count(shadow->difference.state);
   for (const Finding& finding : findings) count(finding.state);

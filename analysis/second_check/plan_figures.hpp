@@ -41,6 +41,13 @@ struct BeamFigures {
   std::optional<double> planned_point_dose;  // from the beam's own planned dose
 };
 
+/// A point for which a brachytherapy plan lists a dose.
+struct PointFigures {
+  std::string name;
+  Vec3d position;
+  DoseFigure dose;
+};
+
 struct ShiftFigures {
   Vec3d vector;  // from the planned dose to ours
   Figure length;
@@ -104,6 +111,10 @@ struct PlanFigures {
   RegionFigures region;
   std::optional<ShadowFigures> shadow;
   std::vector<Finding> findings;  // the set-up's, and then the check's own
+
+  bool is_of_implant = false;   // it has points in place of beams
+  bool compares_volume = true;  // else it has only those
+  std::vector<PointFigures> points;
 
   /// The worst state of any figure or finding.
   [[nodiscard]] State worst() const;

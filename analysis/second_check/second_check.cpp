@@ -106,6 +106,23 @@ struct SecondCheck::Parts {
         sigma(large_vector<float>(scene.planned.size())),
         unplanned(scene.unplanned.size()) {}
 
+  /// Returns the added dose and its standard uncertainty on the scene's box.
+  std::pair<std::vector<float>, std::vector<float>> add(std::span<const float> added,
+                                                        std::span<const float> uncertainty) {
+    VOXGRAY_ASSERT(added.size() == scene.whole.voxel_count() && uncertainty.size() == added.size());
+    std::vector<float> cropped = scene.crop(added);
+    std::vector<float> own_sigma = scene.crop(uncertainty);
+    for_each_stretch_in_parallel(cropped.size(), [&](std::size_t first, std::size_t end) {
+      for (std::size_t voxel = first; voxel < end; ++voxel) {
+        own_sigma[voxel] *= cropped[voxel];
+        dose[voxel] += cropped[voxel];
+        sigma[voxel] = std::sqrt(sigma[voxel] * sigma[voxel] + own_sigma[voxel] * own_sigma[voxel]);
+      }
+    });
+    for (std::size_t i = 0; i < scene.unplanned.size(); ++i) unplanned[i] += added[scene.unplanned[i]];
+    return {std::move(cropped), std::move(own_sigma)};
+  }
+
   CheckLimits limits;
   Scene scene;
   std::vector<DoseBlock> blocks;
@@ -130,25 +147,18 @@ void SecondCheck::add_beam(BeamFacts beam, std::span<const float> dose, std::spa
                            const DoseMap* planned) {
   Parts& parts = *parts_;
   const Scene& scene = parts.scene;
-  VOXGRAY_ASSERT(dose.size() == scene.whole.voxel_count() && uncertainty.size() == dose.size());
-  const std::vector<float> cropped = scene.crop(dose);
-  std::vector<float> sigma = scene.crop(uncertainty);
-  for_each_stretch_in_parallel(cropped.size(), [&](std::size_t first, std::size_t end) {
-    for (std::size_t voxel = first; voxel < end; ++voxel) {
-      sigma[voxel] *= cropped[voxel];
-      parts.dose[voxel] += cropped[voxel];
-      parts.sigma[voxel] = std::sqrt(parts.sigma[voxel] * parts.sigma[voxel] + sigma[voxel] * sigma[voxel]);
-    }
-  });
-  for (std::size_t i = 0; i < scene.unplanned.size(); ++i) parts.unplanned[i] += dose[scene.unplanned[i]];
+  const auto [cropped, sigma] = parts.add(dose, uncertainty);
   parts.in_blocks.push_back(beam_in_blocks(scene, parts.blocks, beam, cropped, sigma));
   parts.beams.push_back(beam_figures(scene, std::move(beam), cropped, sigma, planned, parts.limits.beam));
+}
+
+void SecondCheck::add_dose(std::span<const float> dose, std::span<const float> uncertainty) {
+  parts_->add(dose, uncertainty);
 }
 
 PlanCheck SecondCheck::judge(std::vector<Finding> findings) const {
   const Parts& parts = *parts_;
   const Scene& scene = parts.scene;
-  VOXGRAY_ASSERT(!parts.beams.empty());
   const OurDose ours(scene, parts.dose, parts.sigma, parts.limits.gamma_distance);
   PlanCheck check{{}, doses_to_show(scene, ours)};
   PlanFigures& figures = check.figures;
@@ -160,8 +170,10 @@ PlanCheck SecondCheck::judge(std::vector<Finding> findings) const {
 
   check.doses.gamma = judge_gamma(scene, ours, parts.shadows, figures);
   judge_structures(scene, ours, check);
-  find_shares(parts.blocks, parts.in_blocks, figures);
-  fit_beams(parts.blocks, parts.in_blocks, parts.shadows, figures);
+  if (!parts.beams.empty()) {
+    find_shares(parts.blocks, parts.in_blocks, figures);
+    fit_beams(parts.blocks, parts.in_blocks, parts.shadows, figures);
+  }
   check_coverage(scene, parts.unplanned, figures);
   check_noise(figures);
   return check;

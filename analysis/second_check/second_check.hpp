@@ -31,7 +31,10 @@ class SecondCheck {
   void add_beam(BeamFacts beam, std::span<const float> dose, std::span<const float> uncertainty,
                 const DoseMap* planned = nullptr);
 
-  /// Needs at least one beam.
+  /// The same for a dose that is not of a beam.
+  void add_dose(std::span<const float> dose, std::span<const float> uncertainty);
+
+  /// Needs at least one dose.
   [[nodiscard]] PlanCheck judge(std::vector<Finding> findings = {}) const;
 
  private:

@@ -31,6 +31,23 @@ std::size_t find_structure(std::string_view option, const std::string& name, con
   return static_cast<std::size_t>(found - structures.begin());
 }
 
+/// Unless a structure has that name.
+bool means_all(const std::string& name, const Setup& setup) {
+  const std::vector<Structure>& structures = *setup.patient->structures;
+  const auto has_voxels = [](const Structure& structure) { return !structure.voxels.empty(); };
+  return name == "all" && std::ranges::count(structures, name, &Structure::name) == 0 &&
+         std::ranges::any_of(structures, has_voxels);
+}
+
+double prescription_of(const Setup& setup) {
+  if (const std::optional<double> dose = setup.sources.prescription()) return *dose;
+  throw InputError(
+      fmt::format("`uncertainty`: {} has no single prescription, and beside a sealed source the maximum "
+                  "tells nothing; give a dose "
+                  "with `isodose`, or a target with `in`",
+                  setup.name));
+}
+
 void require_dense_voxel(const Setup& setup) {
   const auto is_dense = [](const Fill& fill) { return fill.density >= kMinSummaryDensity; };
   if (std::ranges::any_of(setup.problem.phantom->fills, is_dense)) return;
@@ -51,9 +68,13 @@ void check_options(const StopOptions& options) {
   const Given above{"above", options.above.has_value()};
   const Given in_structure{"in", options.in_structure.has_value()};
   const Given of_mean{"of_mean", options.of_mean.has_value()};
-  require_for({"uncertainty", options.uncertainty.has_value()}, {above, in_structure, of_mean});
-  exclude(above, {in_structure, of_mean});
-  exclude(in_structure, {of_mean});
+  const Given isodose{"isodose", options.isodose.has_value()};
+  require_for({"uncertainty", options.uncertainty.has_value()}, {above, in_structure, of_mean, isodose});
+  exclude(above, {in_structure, of_mean, isodose});
+  exclude(in_structure, {of_mean, isodose});
+  exclude(of_mean, {isodose});
+  if (options.isodose && !(*options.isodose >= 1e-30 && *options.isodose <= 1e9))
+    refuse_option("isodose", fmt::format("{:g}", *options.isodose), "a dose above zero, in the run's unit");
 
   check_fraction("uncertainty", options.uncertainty, 1e-6, 0.5);
   check_fraction("above", options.above);
@@ -67,9 +88,17 @@ std::optional<UncertaintyTarget> uncertainty_target(const StopOptions& options, 
   if (options.in_structure) {
     target.region = UncertaintyTarget::Region::kStructureVoxels;
     target.structure = find_structure("in", *options.in_structure, setup);
+  } else if (options.of_mean && means_all(*options.of_mean, setup)) {
+    target.region = UncertaintyTarget::Region::kAllMeans;
+    target.structure = setup.patient->structures->size();
   } else if (options.of_mean) {
     target.region = UncertaintyTarget::Region::kStructureMean;
     target.structure = find_structure("of_mean", *options.of_mean, setup);
+  } else if (options.isodose || (setup.problem.has_sealed() && !options.above)) {
+    target.region = UncertaintyTarget::Region::kIsodose;
+    target.isodose = (options.isodose ? *options.isodose : prescription_of(setup)) /
+                     setup.sources.source_particles.value_or(1);
+    require_dense_voxel(setup);
   } else {
     target.threshold = options.above.value_or(target.threshold);
     require_dense_voxel(setup);

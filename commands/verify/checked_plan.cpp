@@ -83,25 +83,11 @@ std::vector<ModelUsed> models_of(const std::vector<Setup>& beams) {
 }
 
 VerifiedPlan describe_plan(const CheckContext& context, const PlanSetup& plan, std::uint64_t histories) {
-  const ExportedPlan& file = *plan.files.plan;
   const Problem& problem = plan.beams.front().problem;
-  VerifiedPlan verified;
-  verified.patient_name = file.patient_name;
-  verified.patient_id = file.patient_id;
-  verified.patient_birth_date = file.patient_birth_date;
-  verified.plan_label = file.label;
-  verified.plan_name = file.name;
-  verified.plan_uid = file.uid;
-  verified.dose_uids = plan.planned.uids;
-  verified.planning_system = plan.files.doses[0]->system.empty() ? file.system : plan.files.doses[0]->system;
-  verified.fractions = plan.fractions;
-  verified.dose_of = plan.fractions == 1 ? "1 fraction" : fmt::format("all {} fractions", plan.fractions);
+  VerifiedPlan verified = plan_identity(plan.files, plan.planned.uids, plan.fractions);
   verified.quantity = fmt::format("dose to {}", name_of(kDoseQuantityNames, problem.dose_quantity));
   verified.models = models_of(plan.beams);
-  verified.calculation = plan.rows;
-  verified.calculation.emplace_back(
-      "Histories", fmt::format("{:.3g}, with seed {}", static_cast<double>(histories), problem.seed));
-  if (!context.clinic.name.empty()) verified.calculation.emplace_back("Clinic", context.clinic.name);
+  verified.calculation = calculation_rows(context, plan.rows, histories, problem.seed);
   return verified;
 }
 
@@ -113,19 +99,48 @@ RecalculatedDose dose_of(const PlanSetup& plan, const VerifiedPlan& verified, st
     for (const std::uint32_t voxel : body->voxels) within[voxel] = values[voxel];
     values = std::move(within);
   }
-  DoseReferences references;
-  references.quantity = fmt::format("{}, {}", kSecondCheckMark, verified.quantity);
-  references.uncommissioned = !std::ranges::all_of(verified.models, &ModelUsed::commissioned);
-  if (!anonymous) {
-    const std::vector<DicomValue> item{{dicom::kReferencedSopClass, dicom::kRtPlanClass},
-                                       {dicom::kReferencedSopInstance, verified.plan_uid}};
-    references.context = *patient.findings.dicom;
-    references.plan = {{dicom::kDoseSummationType, "PLAN"}, {dicom::kReferencedPlans, {}, {item}}};
-  }
-  return {patient.phantom->grid, std::move(values), std::move(references)};
+  return {patient.phantom->grid, std::move(values),
+          references_of_check(verified, *patient.findings.dicom, anonymous)};
 }
 
 }  // namespace
+
+VerifiedPlan plan_identity(const PlanFiles& files, std::vector<std::string> dose_uids, int fractions) {
+  const ExportedPlan& file = *files.plan;
+  VerifiedPlan verified;
+  verified.patient_name = file.patient_name;
+  verified.patient_id = file.patient_id;
+  verified.patient_birth_date = file.patient_birth_date;
+  verified.plan_label = file.label;
+  verified.plan_name = file.name;
+  verified.plan_uid = file.uid;
+  verified.dose_uids = std::move(dose_uids);
+  verified.planning_system =
+      files.doses.empty() || files.doses[0]->system.empty() ? file.system : files.doses[0]->system;
+  verified.fractions = fractions;
+  verified.dose_of = fractions == 1 ? "1 fraction" : fmt::format("all {} fractions", fractions);
+  return verified;
+}
+
+TextRows calculation_rows(const CheckContext& context, TextRows rows, std::uint64_t histories,
+                          std::uint64_t seed) {
+  rows.emplace_back("Histories", fmt::format("{:.3g}, with seed {}", static_cast<double>(histories), seed));
+  if (!context.clinic.name.empty()) rows.emplace_back("Clinic", context.clinic.name);
+  return rows;
+}
+
+DoseReferences references_of_check(const VerifiedPlan& verified, const DicomContext& patient,
+                                   bool anonymous) {
+  DoseReferences references;
+  references.quantity = fmt::format("{}, {}", kSecondCheckMark, verified.quantity);
+  references.uncommissioned = !std::ranges::all_of(verified.models, &ModelUsed::commissioned);
+  if (anonymous) return references;
+  const std::vector<DicomValue> item{{dicom::kReferencedSopClass, dicom::kRtPlanClass},
+                                     {dicom::kReferencedSopInstance, verified.plan_uid}};
+  references.context = patient;
+  references.plan = {{dicom::kDoseSummationType, "PLAN"}, {dicom::kReferencedPlans, {}, {item}}};
+  return references;
+}
 
 CheckedPlan check_plan(const CheckContext& context, const PlanSetup& plan,
                        const std::vector<Finding>& findings, Recalculation& recalculation) {

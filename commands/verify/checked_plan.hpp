@@ -21,6 +21,12 @@ struct CheckedPlan {
   RecalculatedDose dose;
 };
 
+/// These three are the same for every kind of plan: whose it is, how it was run, and what our RTDOSE says.
+VerifiedPlan plan_identity(const PlanFiles& files, std::vector<std::string> dose_uids, int fractions);
+TextRows calculation_rows(const CheckContext& context, TextRows rows, std::uint64_t histories,
+                          std::uint64_t seed);
+DoseReferences references_of_check(const VerifiedPlan& verified, const DicomContext& patient, bool anonymous);
+
 /// Throws InputError, and CheckAbandoned.
 CheckedPlan check_plan(const CheckContext& context, const PlanSetup& plan,
                        const std::vector<Finding>& findings, Recalculation& recalculation);

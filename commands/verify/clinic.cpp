@@ -16,6 +16,7 @@
 #include "geometry/limits.hpp"
 #include "input/language/values.hpp"
 #include "input/patient/patient_json.hpp"
+#include "input/sources/assembly_json.hpp"
 #include "input/sources/plan_json.hpp"
 #include "results/verify/limits_json.hpp"
 #include "setup/case/names.hpp"
@@ -25,11 +26,11 @@ namespace {
 
 constexpr std::size_t kMaxEntries = 1000;  // of any list
 
-constexpr std::array<std::pair<std::string_view, std::string Scanner::*>, 4> kScannerKeys{
-    {{"station", &Scanner::station},
-     {"manufacturer", &Scanner::manufacturer},
-     {"model", &Scanner::model},
-     {"serial", &Scanner::serial}}};
+constexpr std::array<std::pair<std::string_view, std::string ScannerIdentity::*>, 4> kScannerKeys{
+    {{"station", &ScannerIdentity::station},
+     {"manufacturer", &ScannerIdentity::manufacturer},
+     {"model", &ScannerIdentity::model},
+     {"serial", &ScannerIdentity::serial}}};
 
 /// A machine is a plan source of the input language that lacks its plan.
 PlanSource read_machine(const JsonNode& node, const Locator& locator) {
@@ -85,7 +86,7 @@ ClinicStructures read_roles(const JsonNode& node) {
 }
 
 /// How many things the entry says of the scanner, or nothing if one of them is untrue.
-std::optional<int> closeness(const Scanner& entry, const Scanner& scanner) {
+std::optional<int> closeness(const ScannerIdentity& entry, const ScannerIdentity& scanner) {
   constexpr double kSameVoltage = 0.5;  // kV
   int count = 0;
   for (const auto& [key, field] : kScannerKeys) {
@@ -109,12 +110,12 @@ const PlanSource& Clinic::machine(const std::string& machine_name, const std::st
                                machine_name, file, list_choices(names, machine_name)));
 }
 
-CalibrationCase Clinic::calibration(const Scanner& scanner) const {
+CalibrationCase Clinic::calibration(const ScannerIdentity& scanner) const {
   if (file.empty()) return {};
   std::vector<std::optional<int>> fits;
   for (const ClinicScanner& entry : scanners) fits.push_back(closeness(entry.scanner, scanner));
   const auto best = std::ranges::max_element(fits);
-  if (!*best) {
+  if (best == fits.end() || !*best) {
     throw InputError(
         fmt::format("{}: scanners has no entry for the CT's scanner, {}; add one with its calibration", file,
                     scanner_text(scanner)));
@@ -137,12 +138,19 @@ Clinic read_clinic(const std::optional<std::filesystem::path>& path) {
   clinic.file = path->string();
   const JsonNode root = JsonNode::parse(read_text(*path, JsonNode::kMaxBytes), clinic.file);
   root.allow_keys({"name", "machines", "scanners", "dose_to", "voxel_mm", "tolerances", "ssd_tolerance_mm",
-                   "structures", "materials"});
+                   "structures", "materials", "sealed_models"});
   const Locator locator{path->parent_path()};
   if (root["name"].present()) clinic.name = read_name(root["name"]);
-  clinic.machines = read_machines(root["machines"], locator);
-  for (const JsonNode& item : root["scanners"].items(1, kMaxEntries, "scanners"))
-    clinic.scanners.push_back(read_scanner(item, locator));
+  const bool has_sealed = root["sealed_models"].present();  // and then may have nothing else
+  if (has_sealed) {
+    for (const JsonNode& item : root["sealed_models"].items(1, kMaxEntries, "source models"))
+      clinic.sealed_models.push_back(read_capsule_model(item, locator));
+  }
+  if (!has_sealed || root["machines"].present()) clinic.machines = read_machines(root["machines"], locator);
+  if (!has_sealed || root["scanners"].present()) {
+    for (const JsonNode& item : root["scanners"].items(1, kMaxEntries, "scanners"))
+      clinic.scanners.push_back(read_scanner(item, locator));
+  }
   if (root["materials"].present()) clinic.materials = read_materials(root["materials"]);
   clinic.structures = read_roles(root["structures"]);
   if (root["dose_to"].present())
@@ -160,7 +168,7 @@ bool matches(const std::string& pattern, const std::string& name) {
   return ::fnmatch(plain.c_str(), name.c_str(), FNM_CASEFOLD | FNM_NOESCAPE) == 0;
 }
 
-std::string scanner_text(const Scanner& scanner) {
+std::string scanner_text(const ScannerIdentity& scanner) {
   std::vector<std::string> parts;
   for (const auto& [key, field] : kScannerKeys) {
     if (!(scanner.*field).empty()) parts.push_back(fmt::format("{} {:?}", key, scanner.*field));

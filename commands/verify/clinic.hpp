@@ -11,6 +11,7 @@
 #include "formats/export/export_index.hpp"
 #include "setup/case/patient_case.hpp"
 #include "setup/case/plan_source.hpp"
+#include "setup/case/sealed_source.hpp"
 
 /// The clinic's file: what a second check needs to know beyond the export. docs/verify.md has its keys. All
 /// functions throw InputError.
@@ -18,7 +19,7 @@ namespace voxgray::commands {
 
 /// What a CT must say of its scanner, for a calibration to hold. What is empty may be anything.
 struct ClinicScanner {
-  Scanner scanner;
+  ScannerIdentity scanner;
   CalibrationCase calibration;
 };
 
@@ -34,6 +35,7 @@ struct Clinic {
   std::string name;
   std::map<std::string, PlanSource> machines;  // each with its models, and as yet without a plan
   std::vector<ClinicScanner> scanners;
+  std::vector<std::shared_ptr<const CapsuleModel>> sealed_models;  // if empty, the built-in ones
   std::vector<MaterialCase> materials;
   ClinicStructures structures;
   std::optional<DoseQuantity> dose_to;
@@ -45,7 +47,7 @@ struct Clinic {
   /// `whose` names the beam, for a refusal.
   [[nodiscard]] const PlanSource& machine(const std::string& machine_name, const std::string& whose) const;
   /// That of the entry which says the most about the scanner, among those that fit.
-  [[nodiscard]] CalibrationCase calibration(const Scanner& scanner) const;
+  [[nodiscard]] CalibrationCase calibration(const ScannerIdentity& scanner) const;
 };
 
 Clinic read_clinic(const std::optional<std::filesystem::path>& path);
@@ -55,6 +57,6 @@ Clinic read_clinic(const std::optional<std::filesystem::path>& path);
 bool matches(const std::string& pattern, const std::string& name);
 
 /// As the keys of an entry in the clinic's file.
-std::string scanner_text(const Scanner& scanner);
+std::string scanner_text(const ScannerIdentity& scanner);
 
 }  // namespace voxgray::commands

@@ -130,6 +130,10 @@ std::string other_dose_text(const ExportIndex& index, const ExportedDose& dose) 
   return fmt::format("{} {}", index.name_of(dose.paths[0]), what);
 }
 
+const std::string& frame_of(const PlanFiles& files) {
+  return files.ct != nullptr ? files.ct->frame : files.plan->context.frame_of_reference_uid;
+}
+
 std::vector<const ExportedDose*> find_doses(const ExportIndex& index, const PlanFiles& files,
                                             Findings& findings) {
   const ExportedPlan& plan = *files.plan;
@@ -138,7 +142,7 @@ std::vector<const ExportedDose*> find_doses(const ExportIndex& index, const Plan
                     [&](const auto& dose) { return dose.unusable.empty() && is_of(dose, plan); });
 
   const auto strays = those_of(index.doses, [&](const ExportedDose& dose) {
-    return is_stray(index, dose) && dose.references.known_frame() == files.ct->frame;
+    return is_stray(index, dose) && dose.references.known_frame() == frame_of(files);
   });
   const bool of_one_plan = std::ranges::all_of(strays, [&](const ExportedDose* dose) {
     return dose->references.sum().plans == strays[0]->references.sum().plans;
@@ -163,9 +167,10 @@ std::vector<const ExportedDose*> find_doses(const ExportIndex& index, const Plan
 void check_dose_belongs(const ExportIndex& index, const PlanFiles& files, const ExportedDose& dose,
                         Findings& findings) {
   const std::string name = index.name_of(dose.paths[0]);
-  if (const std::string frame = dose.references.known_frame(); !frame.empty() && frame != files.ct->frame) {
-    throw InputError(
-        fmt::format("{} is in the frame of reference {}, and its CT in {}", name, frame, files.ct->frame));
+  if (const std::string frame = dose.references.known_frame();
+      !frame.empty() && !frame_of(files).empty() && frame != frame_of(files)) {
+    throw InputError(fmt::format("{} is in the frame of reference {}, and its {} in {}", name, frame,
+                                 files.ct != nullptr ? "CT" : "plan", frame_of(files)));
   }
   const std::string differing = differing_identity(dose.references.context, files.plan->context);
   if (!differing.empty()) {
@@ -216,6 +221,24 @@ PlanFiles find_plan_files(const ExportIndex& index, const ExportedPlan& plan, Fi
   files.doses = find_doses(index, files, findings);
   for (const ExportedDose* dose : files.doses) check_dose_belongs(index, files, *dose, findings);
   return files;
+}
+
+PlanFiles find_brachy_files(const ExportIndex& index, const ExportedPlan& plan, Findings& findings) {
+  PlanFiles files{&plan, nullptr, nullptr, {}};
+  const auto may_be_its = [&](const ExportedDose& dose) {
+    return is_stray(index, dose) && dose.references.known_frame() == frame_of(files);
+  };
+  if (!has_own_dose(index, plan) && std::ranges::none_of(index.doses, may_be_its)) return files;
+  files.doses = find_doses(index, files, findings);
+  for (const ExportedDose* dose : files.doses) check_dose_belongs(index, files, *dose, findings);
+  if (!index.structure_sets.empty()) files.structures = find_structures(index, plan, findings);
+  return files;
+}
+
+void add_ct(const ExportIndex& index, PlanFiles& files, Findings& findings) {
+  files.structures = find_structures(index, *files.plan, findings);
+  files.ct = find_ct(index, files, findings);
+  for (const ExportedDose* dose : files.doses) check_dose_belongs(index, files, *dose, findings);
 }
 
 void warn_of_stray_doses(const ExportIndex& index, const std::vector<const ExportedDose*>& used,

@@ -7,6 +7,7 @@
 #include <ctime>
 #include <utility>
 
+#include "commands/verify/brachy_check.hpp"
 #include "commands/verify/checked_plan.hpp"
 #include "commands/verify/verdict_folder.hpp"
 #include "core/errors.hpp"
@@ -100,23 +101,36 @@ class Verifier {
  private:
   RecalculatedDose check(const ExportedPlan& file) {
     Findings findings(context_.options.accepted);
+    if (file.is_brachy) {
+      BrachyCase plan = set_up_brachy_plan(context_, file, findings);
+      begin(file, plan.setup.problem.phantom->grid, plan.rows);
+      return keep(
+          check_brachy_plan(context_, plan, spelt(findings.list()), simulator_, engine_, callbacks_.progress),
+          plan.files);
+    }
     PlanSetup plan = set_up_plan(context_, file, findings);
+    begin(file, plan.beams.front().problem.phantom->grid, plan.rows);
+    Recalculation recalculation(plan.beams, simulator_, engine_, callbacks_.progress);
+    return keep(check_plan(context_, plan, spelt(findings.list()), recalculation), plan.files);
+  }
+
+  /// Completes a plan's rows, and shows them.
+  void begin(const ExportedPlan& file, const Grid& grid, TextRows& own_rows) {
     const DeviceInfo device = simulator_.device(engine_);
-    const Grid& grid = plan.beams.front().problem.phantom->grid;
     constexpr std::size_t kBytesToCompare = 48;  // of a voxel: a dozen volumes of floats
     require_memory(
         estimate_memory(grid, {}, !device.gpus.empty()).host + kBytesToCompare * grid.voxel_count(),
         "the check", 1, "give a larger `voxel_mm`");
-    plan.rows.emplace_back("Device", device.name);
-    for (auto& [label, text] : plan.rows) text = spelt(text);
+    own_rows.emplace_back("Device", device.name);
+    for (auto& [label, text] : own_rows) text = spelt(text);
     TextRows rows{{"Recalculating", plan_text(context_.index, file)}};
-    rows.insert(rows.end(), plan.rows.begin(), plan.rows.end());
+    rows.insert(rows.end(), own_rows.begin(), own_rows.end());
     callbacks_.begin(rows);
+  }
 
-    Recalculation recalculation(plan.beams, simulator_, engine_, callbacks_.progress);
-    CheckedPlan checked = check_plan(context_, plan, spelt(findings.list()), recalculation);
+  RecalculatedDose keep(CheckedPlan checked, const PlanFiles& files) {
     verification_.plans.push_back(std::move(checked.verified));
-    used_doses_.insert(used_doses_.end(), plan.files.doses.begin(), plan.files.doses.end());
+    used_doses_.insert(used_doses_.end(), files.doses.begin(), files.doses.end());
     return std::move(checked.dose);
   }
 
@@ -125,7 +139,7 @@ class Verifier {
     const ExportIndex& index = context_.index;
     if (context_.options.anonymous) {  // labels may name the patient, and a scanner the place
       for (const ExportedCt& ct : index.cts) {
-        Scanner kind = ct.scanner;
+        ScannerIdentity kind = ct.scanner;
         kind.station = kind.serial = "";
         replace_all(text, scanner_text(ct.scanner), scanner_text(kind));
       }
@@ -178,7 +192,7 @@ std::optional<Verified> verify(const VerifyOptions& options, const VerifyCallbac
   const std::vector<const ExportedPlan*> plans = choose_plans(index, options.plans);
   std::optional<VerdictFolder> folder;
   if (options.output) folder.emplace(*options.output, options.overwrite, plans.size());
-  if (!options.clinic) {
+  if (!options.clinic && !std::ranges::all_of(plans, &ExportedPlan::is_brachy)) {
     callbacks.warn(
         "there is no `clinic` file, so the linac models are generic and not commissioned, and the CT's "
         "calibration is not its scanner's");

@@ -13,6 +13,13 @@
 
 namespace voxgray {
 
+/// The voxels of at least some density whose dose is above a part of their maximum, plus a level.
+struct HighDose {
+  double least_density = 0;
+  double threshold = 0;
+  double level = 0;  // a voxel's sum over its density
+};
+
 /// A processor that runs histories: one GPU, or the threads of the CPU. The tally does not depend on how the
 /// histories are split into ranges, on the order of those, or on what was loaded before.
 class Backend {
@@ -42,11 +49,12 @@ class Backend {
   virtual void hand_over(DoseTally& total) = 0;
 
   /// A look at what was scored since the last hand-over, for a back end that can give it for less than one.
-  /// Of the voxels with at least that density, it gives all whose dose is above that part of their maximum.
-  /// It may give others too, and in any order.
-  virtual std::optional<std::vector<TallyEntry>> high_doses(double /*threshold*/, double /*least_density*/) {
+  /// It may give other voxels too, and in any order.
+  virtual std::optional<std::vector<TallyEntry>> high_doses(const HighDose& /*wanted*/) {
     return std::nullopt;
   }
+  /// The same for all the stripes of the channels.
+  virtual std::optional<std::vector<VoxelSums>> channels() { return std::nullopt; }
 
   /// Tells the back end that the next hand-over will be to an empty tally, and offers it memory for that:
   /// as many entries as the layout has, with any contents.

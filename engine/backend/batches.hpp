@@ -36,9 +36,13 @@ class Workers {
   }
 
   /// As a Backend's, if one of them has all the histories.
-  std::optional<std::vector<TallyEntry>> high_doses(double threshold, double least_density) {
+  std::optional<std::vector<TallyEntry>> high_doses(const HighDose& wanted) {
     if (backends_.size() > 1) return std::nullopt;
-    return backends_.front()->high_doses(threshold, least_density);
+    return backends_.front()->high_doses(wanted);
+  }
+  std::optional<std::vector<VoxelSums>> channels() {
+    if (backends_.size() > 1) return std::nullopt;
+    return backends_.front()->channels();
   }
 
   /// By the back end that holds most.

@@ -28,9 +28,14 @@ void Passes::hand_over(DoseTally& total) {
   }
 }
 
-std::optional<std::vector<TallyEntry>> Passes::high_doses(double threshold, double least_density) {
+std::optional<std::vector<TallyEntry>> Passes::high_doses(const HighDose& wanted) {
   if (passes_.size() > 1) return std::nullopt;
-  return passes_.front().high_doses(threshold, least_density);
+  return passes_.front().high_doses(wanted);
+}
+
+std::optional<std::vector<VoxelSums>> Passes::channels() {
+  if (passes_.size() > 1) return std::nullopt;
+  return passes_.front().channels();
 }
 
 std::size_t Passes::bytes_held() const {

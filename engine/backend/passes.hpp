@@ -24,7 +24,8 @@ class Passes {
   void hand_over(DoseTally& total);
 
   /// Nothing if there are several passes.
-  std::optional<std::vector<TallyEntry>> high_doses(double threshold, double least_density);
+  std::optional<std::vector<TallyEntry>> high_doses(const HighDose& wanted);
+  std::optional<std::vector<VoxelSums>> channels();
 
   /// On the device that holds most.
   [[nodiscard]] std::size_t bytes_held() const;

@@ -45,7 +45,7 @@ class CpuBackend final : public Backend, private Intake {
 
   Column take_column(const ColumnRule& rule) override {
     Column column = compact_on_cpu(rule.view(tally_.voxels.data(), *this));
-    column.absorbed = view_.channels.to_water ? model_.layout().absorbed(tally_).low : column.scored;
+    column.absorbed = view_.channels.keeps_absorbed ? model_.layout().absorbed(tally_).low : column.scored;
     column.totals.add_totals(tally_);
     tally_ = {.voxels = std::move(tally_.voxels), .emitted = {}, .escaped = {}};
     for_each_stretch_in_parallel(tally_.voxels.size(), [&](std::size_t first, std::size_t end) {
@@ -80,6 +80,10 @@ class CpuBackend final : public Backend, private Intake {
 
   void take_sampled(HistoryRange range) override {
     transport(range, {}, [](CpuHistoryPool& pool, std::uint64_t number) { pool.start(number); });
+  }
+
+  void take_sealed(HistoryRange range) override {
+    transport(range, {}, [](CpuHistoryPool& pool, std::uint64_t number) { pool.run_sealed(number); });
   }
 
   void take_drawn(HistoryRange range, const Share& share, const Sampler& sampler) override {

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "engine/transport/advance.hpp"
+#include "engine/transport/sealed_flight.hpp"
 
 namespace voxgray {
 namespace {
@@ -85,6 +86,18 @@ void CpuHistoryPool::start_from(const Particle& particle, std::uint64_t number) 
   drawn_ = particle;  // only the history's first event reads the feed, and `start` runs that
   view_.feed = {&drawn_, nullptr, number, 1};
   start(number);
+}
+
+void CpuHistoryPool::run_sealed(std::uint64_t number) {
+  auto& slot = static_cast<Slot&>(*free_.members[--free_.count]);
+  slot.escaped = 0;
+  slot.begin(number);
+  Sink sink(*this, slot);
+  while (slot.next != Event::kHistoryEnd) {
+    run_sealed_event(view_, slot, sink);
+    end_particle_if_done(view_, slot, sink);
+  }
+  end_history(slot);
 }
 
 void CpuHistoryPool::finish() {

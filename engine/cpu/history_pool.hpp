@@ -34,6 +34,9 @@ class CpuHistoryPool {
   /// The same, with this particle in place of those of the sources.
   void start_from(const Particle& particle, std::uint64_t number);
 
+  /// Runs a history of the sealed sources to its end. Those have no vector instructions.
+  void run_sealed(std::uint64_t number);
+
   /// Runs all histories to their ends. Only then are the sums and the ledger complete.
   void finish();
 

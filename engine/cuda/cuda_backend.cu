@@ -70,6 +70,8 @@ class CudaBackend final : public Backend, private Intake {
     // An earlier model's long histories may have cost threads, which this one gets back.
     const bool new_threads = new_tally || shape_.blocks != fitted.blocks || stack_entries_ < stack_entries;
     shape_ = fitted;
+    if (model.sources().has_sealed())
+      sealed_shape_ = fit_to_card(asked_, sealed_kernel_, Estimator::kTrackLength);
 
     std::size_t bytes = tables_.keep_only_those_of(model);
     model_ = model;
@@ -121,7 +123,7 @@ class CudaBackend final : public Backend, private Intake {
     if (!compactor_) compactor_.emplace();
     Column column = compactor_->compact(rule.view(sums_.data(), *this));
     column.absorbed = column.scored;
-    if (view_.channels.to_water) {
+    if (view_.channels.keeps_absorbed) {
       std::vector<VoxelSums> channel(ChannelView::kStripes);
       sums_.copy_to(channel.data(), view_.grid.voxel_count, channel.size());
       column.absorbed = total(channel).sum.low;
@@ -135,12 +137,18 @@ class CudaBackend final : public Backend, private Intake {
     blank_ = std::move(memory);
   }
 
-  std::optional<std::vector<TallyEntry>> high_doses(double threshold, double least_density) override {
+  std::optional<std::vector<TallyEntry>> high_doses(const HighDose& wanted) override {
     select_gpu(asked_.gpu);
     // With more than a 16th of the voxels, a hand-over is as quick.
     const std::size_t most = std::min(sums_.size() / 16, free_memory() / 2 / sizeof(TallyEntry));
-    return high_doses::find({sums_.data(), view_.voxels, view_.types, view_.grid.voxel_count}, threshold,
-                            least_density, most);
+    return high_doses::find({sums_.data(), view_.voxels, view_.types, view_.grid.voxel_count}, wanted, most);
+  }
+
+  std::optional<std::vector<VoxelSums>> channels() override {
+    select_gpu(asked_.gpu);
+    std::vector<VoxelSums> stripes(sums_.size() - view_.grid.voxel_count);
+    sums_.copy_to(stripes.data(), view_.grid.voxel_count, stripes.size());
+    return stripes;
   }
 
   void hand_over(DoseTally& total) override {
@@ -175,6 +183,8 @@ class CudaBackend final : public Backend, private Intake {
 
   void take_sampled(HistoryRange range) override { transport(range, {}); }
 
+  void take_sealed(HistoryRange range) override { transport(range, {}, /*of_sealed=*/true); }
+
   void take_drawn(HistoryRange range, const Share& share, const Sampler& sampler) override {
     Share on_card = share;
     on_card.bins = view_.sources.bins;
@@ -191,17 +201,18 @@ class CudaBackend final : public Backend, private Intake {
 
   [[nodiscard]] std::size_t thread_count() const { return shape_.warps() * kWarpSize; }
   [[nodiscard]] std::size_t seat_count() const { return shape_.warps() * kWarpHistories; }
-  [[nodiscard]] LaunchTally launch_tally() const {
-    return {pairs_.data(),          apart_.data(), spill_.data(), spill_entries_, shape_.warp.head_entries,
-            &status_.data()->tally, squares_};
+  [[nodiscard]] LaunchTally launch_tally(WarpShape warp = {}) const {
+    return {pairs_.data(),     apart_.data(),          spill_.data(), spill_entries_,
+            warp.head_entries, &status_.data()->tally, squares_};
   }
 
   /// A launch that ran out of room is void, and is repeated with some to spare.
-  void transport(HistoryRange range, const FeedView& feed) {
+  void transport(HistoryRange range, const FeedView& feed, bool of_sealed = false) {
     view_.feed = feed;
-    squares_ =
-        view_.estimator == Estimator::kSplitting ? SquareSums::for_small_totals(range.count) : SquareSums{};
-    LaunchStatus status = launch(range);
+    squares_ = of_sealed || view_.estimator == Estimator::kSplitting
+                   ? SquareSums::for_small_totals(range.count)
+                   : SquareSums{};
+    LaunchStatus status = launch(range, of_sealed);
     for (;;) {
       const bool is_void = status.tally.spill_needed > spill_entries_ || status.stack_overflowed;
       // Growing while there is still room spares later launches a second try.
@@ -211,7 +222,7 @@ class CudaBackend final : public Backend, private Intake {
       if (!is_void) break;
       pairs_.clear();
       apart_.clear();
-      status = launch(range);
+      status = launch(range, of_sealed);
     }
     check_faults(status.tally.faults, running_);
 
@@ -253,26 +264,29 @@ class CudaBackend final : public Backend, private Intake {
     stacks_ = DeviceArray<StackedParticle>(seat_count() * stack_entries_);
   }
 
-  LaunchStatus launch(HistoryRange range) {
+  /// The sealed sources' kernel has the plain one's stacks and spill areas, and so no more blocks.
+  LaunchStatus launch(HistoryRange range, bool of_sealed) {
+    const TransportKernel& kernel = of_sealed ? sealed_kernel_ : kernel_;
+    const FittedShape& shape = of_sealed ? sealed_shape_ : shape_;
     status_.clear();
     // A warp takes about a 64th of its share at a time, so that the warps finish together. Beyond 1024
     // histories, their shared counter costs nothing anyway.
     const std::uint64_t chunk =
         std::clamp<std::uint64_t>(range.count / (2 * thread_count()), kWarpSize, 1024);
-    const std::size_t shared_per_warp = shape_.warp.bytes(kernel_);
+    const std::size_t shared_per_warp = shape.warp.bytes(kernel);
     const Launch arguments{.view = view_,
-                           .tally = launch_tally(),
+                           .tally = launch_tally(shape.warp),
                            .stacks = stacks_.data(),
                            .stack_entries = static_cast<std::uint32_t>(stacks_.size()),
                            .seats = static_cast<std::uint32_t>(seat_count()),
-                           .parked = shape_.warp.parked,
+                           .parked = shape.warp.parked,
                            .shared_per_warp = static_cast<std::uint32_t>(shared_per_warp / sizeof(uint4)),
                            .status = status_.data(),
                            .first_history = range.first,
                            .history_count = static_cast<std::uint32_t>(range.count),
                            .chunk = static_cast<std::uint32_t>(chunk)};
-    kernel_.function<<<shape_.blocks, shape_.threads_per_block, shared_per_warp * shape_.warps_per_block()>>>(
-        arguments);
+    kernel.function<<<std::min(shape.blocks, shape_.blocks), shape.threads_per_block,
+                      shared_per_warp * shape.warps_per_block()>>>(arguments);
     check_cuda(cudaGetLastError(), "start the transport kernel");
     LaunchStatus status{};
     status_.copy_to(&status);
@@ -281,8 +295,9 @@ class CudaBackend final : public Backend, private Intake {
 
   Model model_;  // keeps the originals of the tables alive
   TransportKernel kernel_;
+  TransportKernel sealed_kernel_ = transport_kernel_with<WarpBuffer, NoProbe, SealedEvents>();
   LaunchShape asked_;
-  FittedShape shape_;
+  FittedShape shape_, sealed_shape_;
   std::uint32_t spill_entries_ = 0, stack_entries_ = 0;  // for each seat, as launches turned out to need
   SquareSums squares_;                                   // of the present launch
   DeviceTables tables_;

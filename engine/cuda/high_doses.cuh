@@ -7,11 +7,12 @@
 
 #include "core/constants.hpp"
 #include "core/warp.cuh"
+#include "engine/backend/backend.hpp"
 #include "engine/cuda/device_array.cuh"
 #include "engine/transport/transport_view.hpp"
 #include "tally/dose_tally.hpp"
 
-/// Finds the voxels above a part of the maximum dose on the card, so that a test of the uncertainty need not
+/// Finds the voxels of a high dose on the card, so that a test of the uncertainty need not
 /// bring the whole tally to the host. The card has the densities only as floats, so it errs towards too many
 /// voxels, and the host decides.
 namespace voxgray::high_doses {
@@ -46,18 +47,18 @@ static __global__ void maximum_kernel(Doses doses, float least_mass, Found* foun
 }
 
 /// Counts them all, and writes as many as there is room for.
-static __global__ void list_kernel(Doses doses, float least_mass, float threshold, Found* found,
+static __global__ void list_kernel(Doses doses, float least_mass, float threshold, float level, Found* found,
                                    TallyEntry* list, std::uint32_t room) {
   const std::uint32_t voxel = blockIdx.x * blockDim.x + threadIdx.x;
-  if (doses.at(voxel, least_mass) <= threshold * float_from_bits(found->maximum)) return;
+  if (doses.at(voxel, least_mass) <= threshold * float_from_bits(found->maximum) + level) return;
   const std::uint32_t place = atomicAdd(&found->count, 1);
   if (place < room) list[place] = {doses.sums[voxel], voxel};
 }
 
 /// As Backend::high_doses. Gives nothing if there are more than `most`.
-inline std::optional<std::vector<TallyEntry>> find(const Doses& doses, double threshold, double least_density,
+inline std::optional<std::vector<TallyEntry>> find(const Doses& doses, const HighDose& wanted,
                                                    std::size_t most) {
-  const auto least_mass = static_cast<float>(least_density * kCmPerMm);
+  const auto least_mass = static_cast<float>(wanted.least_density * kCmPerMm);
   const std::uint32_t blocks = (doses.count + kThreads - 1) / kThreads;
   DeviceArray<Found> on_card(1);
   maximum_kernel<<<blocks, kThreads>>>(doses, least_mass * (1 + kMargin), on_card.data());
@@ -66,8 +67,9 @@ inline std::optional<std::vector<TallyEntry>> find(const Doses& doses, double th
   Found found{};
   const auto fill = [&](const DeviceArray<TallyEntry>& list) {
     list_kernel<<<blocks, kThreads>>>(doses, least_mass * (1 - kMargin),
-                                      static_cast<float>(threshold) * (1 - kMargin), on_card.data(),
-                                      list.data(), static_cast<std::uint32_t>(list.size()));
+                                      static_cast<float>(wanted.threshold) * (1 - kMargin),
+                                      static_cast<float>(wanted.level / kCmPerMm) * (1 - kMargin),
+                                      on_card.data(), list.data(), static_cast<std::uint32_t>(list.size()));
     check_cuda(cudaGetLastError(), "start listing the high doses");
     on_card.copy_to(&found);
   };

@@ -8,15 +8,35 @@
 #include "engine/cuda/launch.cuh"
 #include "engine/cuda/warp_scheduler.cuh"
 #include "engine/transport/advance.hpp"
+#include "engine/transport/sealed_flight.hpp"
 
 /// The GPU's transport kernel. It runs the same events as the CPU, and adds only what a warp needs: where its
 /// histories come from, which of them run next, and when their deposits go into the tally.
 namespace voxgray {
 
-/// These give 24 warps to a multiprocessor, and 80 registers to a thread. With 28 warps, registers spill, and
-/// the nearest cache loses too much to their shared memory.
 inline constexpr int kBlockThreads = 128;
-inline constexpr int kBlocksPerMultiprocessor = 6;
+
+/// The kernel's variants, which differ in their events. What few runs need has one of its own, so that the
+/// plain kernel pays nothing for it.
+struct PlainEvents {
+  /// That is 24 warps, and 80 registers for a thread. With 28 warps, registers spill, and the nearest cache
+  /// loses too much to their shared memory.
+  static constexpr int kBlocksPerMultiprocessor = 6;
+
+  template <class Sink>
+  __device__ __forceinline__ static void run(const TransportView& view, History& history, Sink& sink) {
+    run_event(view, history, sink);
+  }
+};
+
+struct SealedEvents {
+  static constexpr int kBlocksPerMultiprocessor = 5;  // the solids need more registers
+
+  template <class Sink>
+  __device__ __forceinline__ static void run(const TransportView& view, History& history, Sink& sink) {
+    run_sealed_event(view, history, sink);
+  }
+};
 
 /// The fixed part of a warp's shared memory. The parked histories follow it, and then the heads of the lists
 /// of deposits; see WarpShape.
@@ -37,7 +57,7 @@ struct NoProbe {
 /// All lanes call it. Those that `run` take their histories through the next event, and go on while most
 /// lanes need that event again. That spares choosing and swapping, and the lanes whose particles end
 /// meanwhile wait for their stacks together.
-template <bool ForPhotons, class Sink, class Probe>
+template <class Events, bool ForPhotons, class Sink, class Probe>
 __device__ __forceinline__ void run_turn(const TransportView& view, Work work, bool runs, History& history,
                                          Sink& sink, Probe& probe) {
   constexpr int kLeastLanes = 20;  // measured: 14 to 24 are about as fast
@@ -47,7 +67,7 @@ __device__ __forceinline__ void run_turn(const TransportView& view, Work work, b
       // Both are so already. They let the compiler leave the other events out of this copy.
       if constexpr (ForPhotons) history.next = Event::kPhotonFlight;
       if constexpr (!ForPhotons) __builtin_assume(history.next != Event::kPhotonFlight);
-      run_event(view, history, sink);
+      Events::run(view, history, sink);
       runs = (static_cast<Work>(history.next) == work) & !history.stream.runaway();
     }
   } while (__popc(__ballot_sync(kAllLanes, runs)) >= kLeastLanes);
@@ -55,8 +75,8 @@ __device__ __forceinline__ void run_turn(const TransportView& view, Work work, b
 
 /// Persistent warps: each runs histories until the launch has none left. A turn runs one kind of work, and
 /// histories that need another kind wait, so a history's events keep their order.
-template <class Buffer, class Probe>
-__global__ void __launch_bounds__(kBlockThreads, kBlocksPerMultiprocessor)
+template <class Buffer, class Probe, class Events>
+__global__ void __launch_bounds__(kBlockThreads, Events::kBlocksPerMultiprocessor)
     transport_kernel(const __grid_constant__ Launch launch) {
   extern __shared__ uint4 shared_memory[];
   auto& memory =
@@ -100,9 +120,9 @@ __global__ void __launch_bounds__(kBlockThreads, kBlocksPerMultiprocessor)
     // Photons have a copy of the turn for themselves, which measures 1 to 5 % faster. One for charged
     // particles too would overfill the instruction cache.
     if (chosen == Work::kPhotons) {
-      run_turn</*ForPhotons=*/true>(launch.view, Work::kPhotons, runs, history, sink, probe);
+      run_turn<Events, /*ForPhotons=*/true>(launch.view, Work::kPhotons, runs, history, sink, probe);
     } else {
-      run_turn</*ForPhotons=*/false>(launch.view, chosen, runs, history, sink, probe);
+      run_turn<Events, /*ForPhotons=*/false>(launch.view, chosen, runs, history, sink, probe);
     }
     end_particle_if_done(launch.view, history, sink);
   }
@@ -110,9 +130,9 @@ __global__ void __launch_bounds__(kBlockThreads, kBlocksPerMultiprocessor)
   probe.finish();
 }
 
-template <class Buffer, class Probe = NoProbe>
+template <class Buffer, class Probe = NoProbe, class Events = PlainEvents>
 TransportKernel transport_kernel_with() {
-  return {transport_kernel<Buffer, Probe>, kBlockThreads, sizeof(WarpMemory<Buffer>)};
+  return {transport_kernel<Buffer, Probe, Events>, kBlockThreads, sizeof(WarpMemory<Buffer>)};
 }
 
 }  // namespace voxgray

@@ -13,7 +13,7 @@ FieldFrame frame_of(const Field& field) {
   const ControlPoint& point = beam.points.front();
   const BeamFrame<double> frame{kRadiansPerDegree * point.gantry, kRadiansPerDegree * point.collimator,
                                 kRadiansPerDegree * point.couch, beam.position};
-  const BeamAxes axes{frame.to_patient({0, 0, -1}), frame.to_patient({1, 0, 0}), frame.to_patient({0, 1, 0})};
+  const Axes axes{frame.to_patient({0, 0, -1}), frame.to_patient({1, 0, 0}), frame.to_patient({0, 1, 0})};
   const double distance = plan.linacs[beam.linac].axis_distance;
   return {beam.isocentre - distance * axes.axis, axes, distance};
 }

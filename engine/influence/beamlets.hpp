@@ -31,7 +31,7 @@ struct Beamlet {
 /// Where a field's windows lie.
 struct FieldFrame {
   Vec3d position;  // the focus, or the centre of a parallel beam
-  BeamAxes axes;
+  Axes axes;
   std::optional<double> distance;  // from the focus to the plane of the windows; none for a parallel beam
 };
 

@@ -33,9 +33,9 @@ std::vector<std::size_t> pilot_beamlets(std::size_t count) {
 }
 
 /// The workers calculate a *wave* of columns while this thread adds the last wave to the matrix.
-class Assembly {
+class MatrixAssembly {
  public:
-  Assembly(const InfluenceProblem& influence, ColumnWorkers& workers, const InfluenceControl& control)
+  MatrixAssembly(const InfluenceProblem& influence, ColumnWorkers& workers, const InfluenceControl& control)
       : influence_(influence), workers_(workers), control_(control) {}
 
   std::optional<InfluenceMatrix> run() {
@@ -158,7 +158,7 @@ std::optional<InfluenceMatrix> calculate_influence(const InfluenceProblem& influ
   VOXGRAY_ASSERT(!influence.beamlets.empty() && influence.beamlets.size() <= InfluenceProblem::kMaxBeamlets);
   VOXGRAY_ASSERT(influence.histories >= 2 && influence.histories <= InfluenceProblem::kMaxHistories);
   ColumnWorkers workers(influence, settings, device);
-  return Assembly(influence, workers, control).run();
+  return MatrixAssembly(influence, workers, control).run();
 }
 
 }  // namespace voxgray

@@ -69,16 +69,19 @@ std::shared_ptr<const ChannelTable> ModelParts::channels(const Problem& problem)
 
 Model::Model(const Problem& problem, const TransportSettings& settings, ModelParts& parts,
              std::optional<DosePart> pass)
-    : layout_(problem.phantom->grid, problem.structures->size(), problem.dose_quantity) {
+    : layout_(problem.phantom->grid, problem.structures->size(), problem.dose_quantity,
+              problem.has_sealed()) {
   const Grid& grid = problem.phantom->grid;
   VOXGRAY_ASSERT(problem.phantom->voxels.size() == grid.voxel_count());
   const int step_levels = count_step_levels(problem, settings);
   matter_ = parts.matter(problem, {settings, max_particle_energy(problem.sources), step_levels});
   sources_ = std::make_shared<const SourceTables>(problem.sources, grid, pass);
+  if (sources_->has_sealed()) sealed_ = std::make_shared<const SealedTables>(problem, settings.photon_cutoff);
   channels_ = parts.channels(problem);
 
   constants_.grid = BorderedGrid::around(grid);
   constants_.channels.count = layout_.channel_count();
+  constants_.channels.keeps_absorbed = layout_.keeps_absorbed();
   constants_.channels.to_water = problem.dose_quantity == DoseQuantity::kToWater;
   constants_.channels.has_structures = !problem.structures->empty();
   constants_.scale = scale_for(problem, settings);

@@ -10,6 +10,7 @@
 #include "engine/model/settings.hpp"
 #include "engine/model/tally_layout.hpp"
 #include "engine/problem/problem.hpp"
+#include "engine/sources/sealed_tables.hpp"
 #include "engine/sources/source_tables.hpp"
 #include "engine/transport/transport_view.hpp"
 
@@ -53,6 +54,7 @@ class Model {
     matter_->place_in(view, place);
     channels_->place_in(view.channels, place);
     view.sources = sources_->view(place);
+    if (sealed_) view.sealed = sealed_->view(place);
     return view;
   }
   [[nodiscard]] TransportView view() const {
@@ -71,7 +73,8 @@ class Model {
   std::shared_ptr<const MatterTables> matter_;
   std::shared_ptr<const ChannelTable> channels_;
   std::shared_ptr<const SourceTables> sources_;
-  TransportView constants_{};  // the view without its tables
+  std::shared_ptr<const SealedTables> sealed_;  // null without such a source
+  TransportView constants_{};                   // the view without its tables
 };
 
 }  // namespace voxgray

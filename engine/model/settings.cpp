@@ -115,12 +115,18 @@ struct Demands {
   bool charged_start_everywhere = true;  // as the electrons of photons do, and those of spread decays
   bool gains_by_roulette = true;
   bool allow_variance_reduction = true;
+  bool sealed_only = true;
 };
 
 Demands demands_of(std::span<const Source> sources, Defaults defaults) {
   Demands demands;
   for (const Source& source : sources) {
     const SourceTraits traits = traits_of(source);
+    demands.sealed_only &= traits.sealed;
+    if (traits.sealed) {  // its transport needs only the photons' cutoff
+      demands.soft_photons = true;
+      continue;
+    }
     const auto [photons, charged] = typical_energies(traits, source.nuclide.has_value());
     const bool spread =
         defaults == Defaults::kPresent && source.nuclide && charged &&
@@ -172,8 +178,11 @@ TransportSettings settings_for(const Problem& problem, VarianceReduction varianc
   settings.step_mass = options.step_mass.value_or(
       std::clamp(kStepInVoxels * voxel_of_water, kShortestStepMass, kLongestStepMass));
   settings.density_effect = options.density_effect;
+  settings.sealed_kerma = problem.has_sealed();
 
-  if (variance_reduction == VarianceReduction::kOff || !demands.allow_variance_reduction) return settings;
+  if (variance_reduction == VarianceReduction::kOff || !demands.allow_variance_reduction ||
+      demands.sealed_only)
+    return settings;
   if (demands.photons_only) {
     const auto stays = [&](double energy, double range_in_voxels) {
       return energy < settings.electron_cutoff &&

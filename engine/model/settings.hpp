@@ -25,11 +25,12 @@ struct TransportSettings {
   DensityEffect density_effect = DensityEffect::kLocal;
   int photon_splitting = 1;  // the most that a photon's secondaries are multiplied by; 1 is none
   bool track_length_estimator = false;
-  int photon_roulette = 1;  // one in so many of a decay's photons is followed; 1 is all
+  int photon_roulette = 1;    // one in so many of a decay's photons is followed; 1 is all
+  bool sealed_kerma = false;  // there are sealed sources, whose dose is always scored as kerma
 
   /// True without variance reduction, which conserves energy on average only.
   [[nodiscard]] bool analogue() const {
-    return photon_splitting == 1 && !track_length_estimator && photon_roulette == 1;
+    return photon_splitting == 1 && !track_length_estimator && photon_roulette == 1 && !sealed_kerma;
   }
 
   bool operator==(const TransportSettings&) const = default;

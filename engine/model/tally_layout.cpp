@@ -9,11 +9,12 @@
 
 namespace voxgray {
 
-TallyLayout::TallyLayout(const Grid& grid, std::size_t structures, DoseQuantity quantity, bool in_parts)
+TallyLayout::TallyLayout(const Grid& grid, std::size_t structures, DoseQuantity quantity, bool has_sealed,
+                         bool in_parts)
     : grid_(grid),
       bordered_(BorderedGrid::around(grid)),
       structures_(static_cast<std::uint32_t>(structures)),
-      to_water_(quantity == DoseQuantity::kToWater),
+      keeps_absorbed_(quantity == DoseQuantity::kToWater || has_sealed),
       pass_size_(size()),
       passes_(in_parts ? kTransportedParts.size() : 1) {
   static_assert(kTransportedParts.size() == 2, "over_passes adds up two");
@@ -32,7 +33,7 @@ std::uint32_t TallyLayout::size() const {
 }
 
 std::uint32_t TallyLayout::channel_count() const {
-  return to_water_ || structures_ > 0 ? 1 + structures_ : 0;
+  return keeps_absorbed_ || structures_ > 0 ? 1 + structures_ : 0;
 }
 
 VoxelSums TallyLayout::channel_sums(const DoseTally& tally, std::uint32_t channel) const {
@@ -44,7 +45,7 @@ VoxelSums TallyLayout::channel_sums(const DoseTally& tally, std::uint32_t channe
 }
 
 WideSum TallyLayout::absorbed(const DoseTally& tally) const {
-  if (to_water_) return channel_sums(tally, 0).sum;
+  if (keeps_absorbed_) return channel_sums(tally, 0).sum;
   const std::size_t slice_size = bordered_.stride_z;
   std::vector<VoxelSums> slices(bordered_.voxel_count / slice_size);
   for_each_in_parallel(slices.size(), [&](std::size_t z) {

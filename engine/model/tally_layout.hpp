@@ -16,20 +16,22 @@ namespace voxgray {
 ///   | Entries                  | Hold                                                                    |
 ///   |--------------------------|-------------------------------------------------------------------------|
 ///   | the bordered grid        | each voxel's energy; the border, one voxel thick, stays empty           |
-///   | channel 0                | the energy that the medium absorbed, if the voxels score dose to water  |
+///   | channel 0                | the energy that the medium absorbed, if the voxels score something else |
 ///   | channel 1 + s            | a sum in proportion to the mean dose of structure s                     |
 ///
-/// A channel is ChannelView::kStripes entries, which are read as their sum. A tally of dose to medium without
-/// structures has no channels.
+/// A channel is ChannelView::kStripes entries, which are read as their sum. The voxels score something else
+/// for dose to water, and beside sealed sources. A tally with neither, and without structures, has no
+/// channels.
 ///
 /// The tally of a dose in parts has all these entries twice: once for each of kTransportedParts. Their passes
 /// are independent, and are read as their sum unless `of_pass` picks one.
 class TallyLayout {
  public:
-  TallyLayout(const Grid& grid, std::size_t structures, DoseQuantity quantity, bool in_parts = false);
+  TallyLayout(const Grid& grid, std::size_t structures, DoseQuantity quantity, bool has_sealed = false,
+              bool in_parts = false);
   explicit TallyLayout(const Problem& problem)
       : TallyLayout(problem.phantom->grid, problem.structures->size(), problem.dose_quantity,
-                    problem.has_parts()) {}
+                    problem.has_sealed(), problem.has_parts()) {}
 
   /// The same layout, for reading one pass of a dose in parts.
   [[nodiscard]] TallyLayout of_pass(std::size_t pass) const;
@@ -37,6 +39,7 @@ class TallyLayout {
   /// The entries of one pass.
   [[nodiscard]] std::uint32_t size() const;
   [[nodiscard]] std::uint32_t channel_count() const;
+  [[nodiscard]] bool keeps_absorbed() const { return keeps_absorbed_; }
   static std::uint32_t channel_of_structure(std::size_t structure) {
     return 1 + static_cast<std::uint32_t>(structure);
   }
@@ -95,7 +98,7 @@ class TallyLayout {
   Grid grid_;
   BorderedGrid bordered_;
   std::uint32_t structures_;
-  bool to_water_;
+  bool keeps_absorbed_;
   std::size_t pass_size_;
   std::size_t passes_;
   std::optional<std::size_t> only_pass_;  // that is read

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -9,9 +10,12 @@
 
 #include "core/particle_kind.hpp"
 #include "core/vec3.hpp"
+#include "engine/problem/beam.hpp"
 #include "engine/problem/dose_parts.hpp"
 #include "engine/problem/linac.hpp"
 #include "engine/problem/phase_space.hpp"
+#include "engine/problem/scanner.hpp"
+#include "engine/problem/sealed.hpp"
 #include "engine/problem/spectrum.hpp"
 #include "geometry/phantom.hpp"
 #include "geometry/structure.hpp"
@@ -21,17 +25,6 @@
 /// What the engine is asked to simulate, as plain values. Lengths are in mm and patient coordinates (LPS).
 /// Whoever adds a field to a type here must also give it a number in engine/fingerprint.cpp.
 namespace voxgray {
-
-/// A rectangular beam. Without a field distance it is parallel, and uniform over a rectangle centred on
-/// `position`. With one, it diverges from the point `position`, and is uniform in solid angle within the
-/// rectangle at that distance. The rectangle's first side lies along the part of +x that is normal to the
-/// direction, or along +y for a beam along x.
-struct Beam {
-  Vec3d position;
-  Vec3d direction;                // of any length but zero
-  std::array<double, 2> field{};  // the rectangle's two sides
-  std::optional<double> field_distance;
-};
 
 /// Isotropic and uniform in a box.
 struct BoxEmitter {
@@ -50,12 +43,14 @@ struct VoxelEmitter {
 };
 
 /// One source of particles. Its kind is the alternative that `shape` holds. Beams and emitters are *sampled*:
-/// transport draws their particles as it goes. A phase space and a plan are *fed*: they bring particles of
-/// their own, which are made before transport (engine/sources/feeder.hpp), and ignore `spectrum`.
+/// transport draws their particles as it goes. The next four are *fed*: they bring particles of their own,
+/// which are made before transport (engine/sources/feeder.hpp), and ignore `spectrum`. So do *sealed*
+/// sources, which have a transport of their own.
 struct Source {
   ParticleKind particle = ParticleKind::kPhoton;
   Spectrum spectrum;
-  std::variant<Beam, BoxEmitter, PointEmitter, VoxelEmitter, PhaseSpace, Plan> shape;
+  std::variant<Beam, BoxEmitter, PointEmitter, VoxelEmitter, PhaseSpace, Plan, ShapedBeam, Scanner, Sealed>
+      shape;
   /// Each history picks one of the problem's sources at random, with a chance in proportion to this.
   double weight = 1;
   /// Stands for the particle and its spectrum; a history is then one decay. Not for a beam.
@@ -78,7 +73,7 @@ struct TransportOptions {
 
 enum class DoseQuantity : std::uint8_t {
   kToMedium,
-  kToWater,  ///< to a small cavity of water in the medium (Bragg-Gray)
+  kToWater,  ///< to a small cavity of water in the medium (Bragg-Gray); for a sealed source, its kerma
 };
 
 /// A validated description of what to simulate. The large parts are shared and never change, so a problem is
@@ -102,6 +97,10 @@ struct Problem {
   bool in_parts = false;
 
   [[nodiscard]] bool has_parts() const { return in_parts || alpha_dose != nullptr; }
+  [[nodiscard]] bool has_sealed() const {
+    return std::ranges::any_of(sources,
+                               [](const Source& each) { return std::holds_alternative<Sealed>(each.shape); });
+  }
 };
 
 }  // namespace voxgray

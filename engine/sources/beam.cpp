@@ -5,19 +5,6 @@
 
 namespace voxgray {
 
-BeamAxes axes_of(const Beam& beam) {
-  const Vec3d axis = normalized(beam.direction);
-  // The part of +x normal to the axis, in a form that keeps its digits for a beam almost along x.
-  const double off_x = std::hypot(axis.y, axis.z);
-  const Vec3d first =
-      off_x > 0 ? Vec3d{off_x, -axis.x * axis.y / off_x, -axis.x * axis.z / off_x} : Vec3d{0, 1, 0};
-  return {axis, first, cross(axis, first)};
-}
-
-namespace {
-
-/// A parallel beam is the same from any distance, so it starts just before the phantom, where a float
-/// resolves the voxels.
 Vec3d start_of(const Beam& beam, const Grid& grid) {
   if (beam.field_distance) return beam.position;
   const Vec3d axis = normalized(beam.direction);
@@ -26,8 +13,6 @@ Vec3d start_of(const Beam& beam, const Grid& grid) {
     gap += axis[i] * ((axis[i] > 0 ? grid.min_corner() : grid.max_corner())[i] - beam.position[i]);
   return beam.position + std::max(gap, 0.0) * axis;
 }
-
-}  // namespace
 
 EmitterTables make_emitter(const Beam& beam, const Grid& grid) {
   const auto [axis, first, second] = axes_of(beam);

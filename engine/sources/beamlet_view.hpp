@@ -23,7 +23,7 @@ struct BeamletOfBeam {
   float nearest;
 
   [[nodiscard]] HOST_DEVICE Particle sample(std::uint64_t history, const RandomKey& key) const {
-    HistoryStream stream = PlanView::stream_of(history);
+    HistoryStream stream = feeder_stream(history);
     const RandomBlock words = stream.next(key);
     const SourceBin* bin = draw_bin(bins, spectrum, words.a);
     Particle particle{beam.position, beam.axis, bin->energy(words.b), 1, bin->particle, true};

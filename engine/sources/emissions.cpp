@@ -79,6 +79,30 @@ std::vector<std::vector<Emission>> emission_groups(const Source& source, std::op
   return groups;
 }
 
+std::vector<SourceBin> bins_of(std::span<const Emission> emissions) {
+  std::vector<double> yields;
+  for (const Emission& emission : emissions) yields.push_back(emission.yield);
+  const std::vector<AliasColumn> columns = make_alias_table(yields);
+  std::vector<SourceBin> bins;
+  for (const auto& [particle, low, high, yield] : emissions)
+    bins.push_back(
+        {static_cast<float>(low), static_cast<float>(high - low), columns[bins.size()], 0, particle});
+  return bins;
+}
+
+std::vector<Emission> in_narrow_bins(std::span<const Emission> emissions) {
+  constexpr double kWidestRatio = 1.01;
+  std::vector<Emission> narrow;
+  for (const Emission& whole : emissions) {
+    if (whole.low == whole.high) narrow.push_back(whole);
+    for (double low = whole.low; low < whole.high; low = narrow.back().high) {
+      const double high = std::min(kWidestRatio * low, whole.high);
+      narrow.push_back({whole.particle, low, high, whole.yield * (high - low) / (whole.high - whole.low)});
+    }
+  }
+  return narrow;
+}
+
 void drop_empty(std::vector<Emission>& emissions) {
   std::erase_if(emissions, [](const Emission& emission) { return !(emission.yield > 0); });
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/problem/problem.hpp"
+#include "engine/sources/source_view.hpp"
 
 /// A source's spectrum or nuclide as a list of emissions: lines and bins, each with a yield per history.
 namespace voxgray {
@@ -21,6 +22,12 @@ std::vector<Emission> emissions_of(const Source& source, std::optional<DosePart>
 /// group. The draws are independent, which keeps every mean; a true cascade would only change the noise.
 std::vector<std::vector<Emission>> emission_groups(const Source& source,
                                                    std::optional<DosePart> part = std::nullopt);
+
+/// One draw among them, with an alias table by their yields.
+std::vector<SourceBin> bins_of(std::span<const Emission> emissions);
+
+/// The same emissions in bins of at most 1 % of their energy, within which a cross section hardly changes.
+std::vector<Emission> in_narrow_bins(std::span<const Emission> emissions);
 
 /// Removes those without a yield, whose energies must not count.
 void drop_empty(std::vector<Emission>& emissions);

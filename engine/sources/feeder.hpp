@@ -10,6 +10,8 @@
 #include "engine/problem/phase_space.hpp"
 #include "engine/sources/beamlet_view.hpp"
 #include "engine/sources/plan_view.hpp"
+#include "engine/sources/scanner_view.hpp"
+#include "engine/sources/shaped_beam_view.hpp"
 #include "engine/sources/source_view.hpp"
 
 /// How the particles of a *fed* source reach transport. Such a source is too intricate to be sampled in the
@@ -19,8 +21,8 @@
 /// Mixtures. History n picks its source at random, by the first word of its own random stream, from one alias
 /// table that holds all the sources by their weights. The histories are therefore independent and identically
 /// distributed, as the formula for the uncertainty assumes, and the pick depends on nothing but the seed and
-/// n. A range of histories is gone through once for all the sampled sources and once for each fed one. In
-/// each pass, the histories that picked another source are empty.
+/// n. A range of histories is gone through once for all the sampled sources, once for all the sealed
+/// ones and once for each fed one. In each pass, the histories that picked another source are empty.
 namespace voxgray {
 
 /// The histories that pick one source.
@@ -48,13 +50,16 @@ struct Share {
 ///   HOST_DEVICE Particle sample(std::uint64_t history, const RandomKey&) const;
 ///
 /// A particle without energy stands for none.
-using Sampler = std::variant<PlanView, BeamletOfBeam, BeamletOfHead>;
+using Sampler = std::variant<PlanView, BeamletOfBeam, BeamletOfHead, ShapedBeamView, ScannerView>;
 
 /// What a back end offers the sources. Each `take_` returns when its histories have been transported.
 class Intake {
  public:
   /// Histories that transport samples from the SourceView.
   virtual void take_sampled(HistoryRange range) = 0;
+
+  /// Histories that pick a sealed source go through the transport of those. The others are empty.
+  virtual void take_sealed(HistoryRange range) = 0;
 
   /// Each history of the share begins with the particle that the sampler draws for it.
   virtual void take_drawn(HistoryRange range, const Share& share, const Sampler& sampler) = 0;

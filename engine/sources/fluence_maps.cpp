@@ -17,7 +17,7 @@ std::vector<float> fluence_maps(const Plan& plan, const Grid& grid, std::uint64_
     const double mean_energy = linac.spectrum.mean();
     std::vector<double> sums(pixels);
     for (std::uint64_t history = 0; history < histories && view.draw_count > 0; ++history) {
-      HistoryStream stream = PlanView::stream_of(history);
+      HistoryStream stream = feeder_stream(history);
       const HeadRay ray = view.trace(stream, key);
       if (!view.emits_photons(*ray.source) || ray.source->way == HeadSource::Way::kWedgeScatter) continue;
       double carried = ray.weight * ray.energy_factor;  // in photons of the mean energy

@@ -6,6 +6,9 @@
 #include "engine/sources/box_emitter.hpp"
 #include "engine/sources/phase_space_feeder.hpp"
 #include "engine/sources/plan_feeder.hpp"
+#include "engine/sources/scanner.hpp"
+#include "engine/sources/sealed_tables.hpp"
+#include "engine/sources/shaped_beam.hpp"
 #include "engine/sources/voxel_emitter.hpp"
 
 /// The kinds of source, as the engine sees them. A new kind needs
@@ -30,15 +33,16 @@ concept FedKind = requires(const Kind& kind, const Grid& grid) {
   fed_traits(kind);
 };
 
-/// Calls one of the two functions with the source's kind.
-template <class OnSampled, class OnFed>
-auto visit_kind(const Source& source, OnSampled on_sampled, OnFed on_fed) {
+/// Calls one of the three functions with the source's kind.
+template <class OnSampled, class OnFed, class OnSealed>
+auto visit_kind(const Source& source, OnSampled on_sampled, OnFed on_fed, OnSealed on_sealed) {
   const auto call = [&]<class Kind>(const Kind& kind) {
-    static_assert(SampledKind<Kind> != FedKind<Kind>, "a kind of source is either sampled or fed");
     if constexpr (SampledKind<Kind>) {
       return on_sampled(kind);
-    } else {
+    } else if constexpr (FedKind<Kind>) {
       return on_fed(kind);
+    } else {
+      return on_sealed(kind);
     }
   };
   return std::visit(call, source.shape);

@@ -72,9 +72,6 @@ struct PlanView {
   std::uint32_t draw_count;
   Vec3 inverse_spacing;
 
-  /// A part of the history's stream that transport never reaches.
-  HOST_DEVICE static HistoryStream stream_of(std::uint64_t history) { return {history, 1U << 31}; }
-
   HOST_DEVICE HeadRay trace(HistoryStream& stream, const RandomKey& key) const {
     const RandomBlock words = stream.next(key);
     const AliasDraw chosen(draw_count, words.a, words.b);
@@ -120,7 +117,7 @@ struct PlanView {
     // A lighter ray survives with the chance w / kLeastWeight, and then has this weight (Russian roulette),
     // so that little time goes into photons that leaked through the leaves. The value is a judgement.
     constexpr float kLeastWeight = 0.5f;
-    HistoryStream stream = stream_of(history);
+    HistoryStream stream = feeder_stream(history);
     HeadRay ray = trace(stream, key);
     const RandomBlock words = stream.next(key);
     const float surviving_weight = kLeastWeight * uniform(words.c);

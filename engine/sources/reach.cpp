@@ -39,6 +39,11 @@ bool is_too_far(const BoxEmitter& origin, const Grid& grid) {
   return rough_axes > 1;
 }
 
+bool has_dwell_inside(const Sealed& sealed, const Grid& grid) {
+  return std::ranges::any_of(sealed.dwells,
+                             [&](const Dwell& dwell) { return grid.holds(dwell.pose.position); });
+}
+
 std::optional<std::string> complaint_about(const Source& source, const Problem& problem) {
   const Grid& grid = problem.phantom->grid;
   const Vec3d low = grid.min_corner();
@@ -47,7 +52,8 @@ std::optional<std::string> complaint_about(const Source& source, const Problem& 
                                       low.y, low.z, high.x, high.y, high.z);
   const Reach reach = visit_kind(
       source, [&](const SampledKind auto& kind) { return reach_of(kind, grid); },
-      [](const FedKind auto& /*kind*/) { return Reach{}; });
+      [](const FedKind auto& /*kind*/) { return Reach{}; },
+      [&](const Sealed& sealed) { return Reach{.emits_inside = has_dwell_inside(sealed, grid)}; });
   if (reach.emits_inside.has_value()) {
     if (*reach.emits_inside) return std::nullopt;
     return fmt::format(

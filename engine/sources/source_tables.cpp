@@ -54,6 +54,7 @@ SourceTables::SourceTables(std::span<const Source> sources, const Grid& grid, st
   for (const Source& source : sources) {
     const auto number = static_cast<std::uint32_t>(emitters_.size());
     const auto add_sampled = [&](const SampledKind auto& kind) {
+      has_sampled_ = true;
       auto [emitter, cells] = make_emitter(kind, grid);
       emitter.cells = {static_cast<std::uint32_t>(cells_.size()), static_cast<std::uint32_t>(cells.size())};
       cells_.insert(cells_.end(), cells.begin(), cells.end());
@@ -69,22 +70,30 @@ SourceTables::SourceTables(std::span<const Source> sources, const Grid& grid, st
       }
       return emitter;
     };
-    // To transport's own sampling, a fed source is a pencil beam that emits nothing.
-    const auto add_fed = [&](const FedKind auto& kind) {
-      if (!part || *part == part_of_fed(source)) feeders_.push_back({number, make_feeder(kind, grid)});
+    // To transport's own sampling, any other source is a pencil beam that emits nothing.
+    const auto add_empty = [&] {
       first_draw.add({}, source.weight, number);
       Emitter pencil{};
       pencil.shape = Emitter::Shape::kParallel;
       pencil.axis = {0, 0, 1};
       return pencil;
     };
-    emitters_.push_back(visit_kind(source, add_sampled, add_fed));
+    const auto add_fed = [&](const FedKind auto& kind) {
+      if (!part || *part == part_of_fed(source)) feeders_.push_back({number, make_feeder(kind, grid)});
+      return add_empty();
+    };
+    const auto add_sealed = [&](const Sealed& /*kind*/) {
+      has_sealed_ = part != DosePart::kElectron;
+      return add_empty();
+    };
+    emitters_.push_back(visit_kind(source, add_sampled, add_fed, add_sealed));
   }
   first_draw_ = first_draw.append_to(bins_);
 }
 
 void SourceTables::deliver(HistoryRange range, const RandomKey& key, Intake& intake) const {
-  if (feeders_.size() < emitters_.size()) intake.take_sampled(range);
+  if (has_sampled_) intake.take_sampled(range);
+  if (has_sealed_) intake.take_sealed(range);
   for (const auto& [source, feeder] : feeders_)
     feeder->feed(range, {bins_.data(), first_draw_, source, key}, intake);
 }

@@ -32,6 +32,7 @@ class SourceTables {
   void deliver(HistoryRange range, const RandomKey& key, Intake& intake) const;
 
   [[nodiscard]] bool has_feeders() const { return !feeders_.empty(); }
+  [[nodiscard]] bool has_sealed() const { return has_sealed_; }
   /// The most that any Feeder needs.
   [[nodiscard]] std::uint32_t extra_stack() const;
 
@@ -47,6 +48,7 @@ class SourceTables {
   std::vector<SourceCell> cells_;
   TableRange first_draw_{};
   std::vector<FedSource> feeders_;
+  bool has_sampled_ = false, has_sealed_ = false;
 };
 
 }  // namespace voxgray

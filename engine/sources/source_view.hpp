@@ -52,6 +52,11 @@ HOST_DEVICE const SourceBin* draw_bin(const SourceBin* bins, TableRange range, s
   return draw.rest > bin->column.keep ? bins + bin->column.alias : bin;
 }
 
+/// For a source that is fed: a part of the history's stream that transport never reaches.
+HOST_DEVICE HistoryStream feeder_stream(std::uint64_t history) {
+  return {history, 1U << 31};
+}
+
 /// A column of the alias table over an image's voxels.
 struct SourceCell {
   std::uint32_t keep, voxel, alias_voxel;

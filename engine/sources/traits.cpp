@@ -20,7 +20,7 @@ SourceTraits traits_of(const Source& source) {
     traits.fed = true;
     return traits;
   };
-  return visit_kind(source, of_sampled, of_fed);
+  return visit_kind(source, of_sampled, of_fed, sealed_traits);
 }
 
 bool needs_transport(const Source& source) {

@@ -14,6 +14,7 @@ struct SourceTraits {
   std::vector<Emission> emissions{};   // what a history emits on average; every yield is above zero
   double history_energy = 0;           // MeV, the most that one history brings, counting weights
   bool fed = false;                    // see engine/sources/feeder.hpp
+  bool sealed = false;                 // see engine/transport/sealed_flight.hpp
   std::optional<double> cell_width{};  // mm across the box, or an image's voxel, if it fills one
   bool allows_variance_reduction = true;
   std::optional<std::uint64_t> recorded_histories{};  // of a source that replays a record

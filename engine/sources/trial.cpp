@@ -24,6 +24,9 @@ class Trial final : public Intake {
     }
   }
 
+  /// They start inside the phantom, and point nowhere in particular.
+  void take_sealed(HistoryRange /*range*/) override {}
+
   void take_drawn(HistoryRange range, const Share& share, const Sampler& sampler) override {
     for (std::uint64_t history = range.first; history < range.end() && !stopped_; ++history)
       show(std::visit([&](const auto& view) { return view.sample(history, share.key); }, sampler));

@@ -79,6 +79,7 @@ struct HistoryOf {
   Real weight = 0;
   union {
     Real to_splitting_site = 0;  // a photon's, in mean free paths of the majorant; zero until one is drawn
+    Real flown;                  // a sealed source's photon's, in mm along its ray
     Real to_hinge;               // a charged particle's, in transport mean free paths
   };
   union {

@@ -18,6 +18,25 @@ struct ScoreOf {
 };
 using Score = ScoreOf<float>;
 
+/// This history's stripe of channel zero. Each further channel lies kStripes on.
+HOST_DEVICE std::uint32_t stripe_of(const TransportView& view, const History& history) {
+  return view.grid.voxel_count + static_cast<std::uint32_t>(history.stream.history % ChannelView::kStripes);
+}
+
+/// Adds a voxel's score to the channels of the structures that it belongs to.
+template <class Sink>
+HOST_DEVICE void score_in_structures(const TransportView& view, const History& history, std::uint32_t voxel,
+                                     float energy, float rounding, Sink& sink) {
+  const ChannelView& channels = view.channels;
+  if (!channels.has_structures) return;
+  const std::uint32_t stripe = stripe_of(view, history);
+  const ChannelMember* member = channels.members + read_only(channels.first_members[voxel]);
+  const ChannelMember* const end = channels.members + read_only(channels.first_members[voxel + 1]);
+  VOXGRAY_KEEP_LOOP
+  for (; member != end; ++member)
+    sink.deposit(stripe + member->channel * ChannelView::kStripes, member->weight * energy, rounding);
+}
+
 /// For dose to water, a deposit ε is scored as ε × L_water(E) / L_medium(E), with the restricted collision
 /// stopping powers at the electron's energy E. That is Bragg and Gray's small cavity of water: it holds while
 /// electrons cross the cavity, and is not the kerma ratio that suits kilovoltage photons in a large one.
@@ -26,22 +45,11 @@ HOST_DEVICE void score(const TransportView& view, const History& history, Score 
   VOXGRAY_ASSERT(left.voxel < view.grid.voxel_count);
   const ChannelView& channels = view.channels;
   if (channels.count > 0) [[unlikely]] {
-    // This history's stripe of channel zero. Each further channel lies kStripes on.
-    const std::uint32_t stripe =
-        view.grid.voxel_count + static_cast<std::uint32_t>(history.stream.history % ChannelView::kStripes);
-    if (channels.to_water) {
-      sink.deposit(stripe, left.energy, left.rounding);  // the energy balance needs what the medium absorbed
+    // The energy balance needs what the medium absorbed.
+    if (channels.keeps_absorbed) sink.deposit(stripe_of(view, history), left.energy, left.rounding);
+    if (channels.to_water)
       left.energy *= view.charged.water_ratio(left.medium, larger(left.electron_energy, kMinEnergyF));
-    }
-    if (channels.has_structures) {
-      const ChannelMember* member = channels.members + read_only(channels.first_members[left.voxel]);
-      const ChannelMember* const end = channels.members + read_only(channels.first_members[left.voxel + 1]);
-      VOXGRAY_KEEP_LOOP
-      for (; member != end; ++member) {
-        sink.deposit(stripe + member->channel * ChannelView::kStripes, member->weight * left.energy,
-                     left.rounding);
-      }
-    }
+    score_in_structures(view, history, left.voxel, left.energy, left.rounding, sink);
   }
   sink.deposit(left.voxel, left.energy, left.rounding);
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "engine/sources/sealed_view.hpp"
 #include "engine/sources/source_view.hpp"
 #include "geometry/voxel_walk.hpp"
 #include "physics/charged_view.hpp"
@@ -118,15 +119,15 @@ struct alignas(8) ChannelMember {
 
 /// A channel sums a history's deposits over many voxels. It is tallied like a voxel, after the real ones, so
 /// it gets the same exact uncertainty. Each has many stripes, of which a history uses one, because a single
-/// address would hold up the atomics. Channel zero is the absorbed energy, if the voxels score dose to water;
-/// the others are the structures.
+/// address would hold up the atomics. Channel zero is the absorbed energy, if the voxels score something
+/// else; the others are the structures.
 struct ChannelView {
   static constexpr std::uint32_t kStripes = 512;
 
   const std::uint32_t* first_members;  // [voxel + 1]
   const ChannelMember* members;
   std::uint32_t count;  // zero if none is used
-  bool to_water, has_structures;
+  bool keeps_absorbed, to_water, has_structures;
 };
 
 /// The variance reduction in force: none, splitting.hpp, or one of the two forms of track_length.hpp.
@@ -159,6 +160,7 @@ struct TransportView {
   std::uint32_t first_kerma_type;  // from this type on, the track-length estimator scores the whole voxel
 
   FeedView feed;
+  SealedView sealed;
 
   [[nodiscard]] std::uint32_t tally_size() const {
     return grid.voxel_count + channels.count * ChannelView::kStripes;

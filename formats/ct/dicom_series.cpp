@@ -71,11 +71,13 @@ void read_ct_slices(const std::vector<Slice>& slices, const ScanRules& rules, Sc
   scan.values = large_vector<float>(pixels * slices.size());
   std::vector<ValueSummary> summaries(slices.size());
   std::vector<ValueDoubt> doubts(slices.size());
+  scan.exposures.resize(slices.size());
   for_each_frame(slices, [&](std::size_t i, const DicomFrame& frame) {
     const DicomElements& file = frame.file();
     if (file.text(dicom::kFrameOfReferenceUid) != scan.dicom->frame_of_reference_uid)
       file.fail(dicom::kFrameOfReferenceUid, fmt::format("the frame of reference of {}", slices[0].file));
     doubts[i] = doubt_ct_values(frame);
+    scan.exposures[i] = read_exposure(frame, slices[i]);
     const std::span<float> values = std::span(scan.values).subspan(i * pixels, pixels);
     const std::size_t like_tissue = read_ct_values(frame, rules.of_first_release, values, summaries[i]);
     const bool middle_is_padding = std::isnan(values[rows / 2 * columns + columns / 2]);

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/doubts.hpp"
+#include "formats/ct/exposure.hpp"
 #include "formats/dicom/dicom_context.hpp"
 #include "formats/image/image_file.hpp"
 #include "geometry/lattice.hpp"
@@ -39,7 +40,8 @@ struct Scan {
 
   std::optional<DicomContext> dicom;
   std::string series_uid;
-  std::vector<double> slice_positions;  // the z of an axial DICOM series
+  std::vector<double> slice_positions;   // the z of an axial DICOM series
+  std::vector<SliceExposure> exposures;  // of a DICOM series
   std::vector<std::string> warnings;
 };
 

@@ -168,6 +168,16 @@ std::vector<double> DicomElements::reals(const DicomTag& tag) const {
   return values;
 }
 
+std::vector<double> DicomElements::floats(const DicomTag& tag) const {
+  const gdcm::DataElement* element = state_->find(tag);
+  if (element != nullptr && element->GetVR() == gdcm::VR::DS) return numbers(tag);
+  if (element != nullptr && element->GetVR() == gdcm::VR::FD) return reals(tag);
+  const std::vector<float> values = binary_values<float>(state_->bytes(tag));
+  const bool finite = std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
+  if (!finite || (values.empty() && has(tag))) fail(tag, "finite 32-bit numbers");
+  return {values.begin(), values.end()};
+}
+
 std::vector<DicomElements> DicomElements::items(const DicomTag& tag) const {
   const gdcm::DataElement* element = state_->find(tag);
   if (element == nullptr) return {};

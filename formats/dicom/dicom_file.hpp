@@ -61,6 +61,8 @@ class DicomElements {
   [[nodiscard]] double real(const DicomTag& tag) const;
   /// Any number of finite 64-bit ones (FD); none if missing.
   [[nodiscard]] std::vector<double> reals(const DicomTag& tag) const;
+  /// The same of 32-bit ones (FL).
+  [[nodiscard]] std::vector<double> floats(const DicomTag& tag) const;
   /// The items of a sequence; none if missing.
   [[nodiscard]] std::vector<DicomElements> items(const DicomTag& tag) const;
 

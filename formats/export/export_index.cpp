@@ -11,6 +11,7 @@
 #include "core/errors.hpp"
 #include "core/jobs.hpp"
 #include "core/phases.hpp"
+#include "formats/brachy/brachy_plan.hpp"
 #include "formats/dicom/dicom_folder.hpp"
 #include "formats/dose/rtdose_files.hpp"
 #include "formats/dose/rtdose_terms.hpp"
@@ -121,7 +122,8 @@ ExportedPlan index_plan(const DicomElements& file, const fs::path& path) {
           .context = file.context(),
           .structure_set_uid = sets.empty() ? "" : sets[0].text(dicom::kReferencedSopInstance),
           .beam_doses = stated_beam_doses(file),
-          .target_rois = target_rois(file)};
+          .target_rois = target_rois(file),
+          .is_brachy = is_brachy_plan(file)};
 }
 
 std::string why_unusable(const DicomElements& dose) {

@@ -19,7 +19,7 @@ namespace voxgray {
 /// Stands in the series description of a dose that a second check has written.
 inline constexpr std::string_view kSecondCheckMark = "second check";
 
-struct Scanner {
+struct ScannerIdentity {
   std::string station, manufacturer, model, serial;
   std::optional<double> kilovolts;
 };
@@ -28,7 +28,7 @@ struct ExportedCt {
   std::filesystem::path folder;  // the innermost that holds all its files
   std::string series_uid, number, frame;
   std::size_t slices = 0;
-  Scanner scanner;
+  ScannerIdentity scanner;
 };
 
 struct ExportedStructures {
@@ -52,6 +52,7 @@ struct ExportedPlan {
   std::string structure_set_uid;
   std::vector<StatedBeamDose> beam_doses;
   std::vector<int> target_rois;  // the numbers of the structures to which it prescribes a dose
+  bool is_brachy = false;
 };
 
 struct ExportedDose {

@@ -55,11 +55,13 @@ int whole_number_of(const DicomElements& item, const DicomTag& tag) {
 RtPlan::RtPlan(const std::filesystem::path& path, bool of_first_release)
     : file_(DicomElements::open(path)), of_first_release_(of_first_release) {
   if (file_.text(dicom::kModality) != "RTPLAN") file_.fail(dicom::kModality, "RTPLAN");
-  for (const auto& [tag, what] :
-       {std::pair{kIonBeams, "ion beams"}, {kBrachySetups, "brachytherapy sources"}}) {
-    if (!file_.items(tag).empty())
-      throw InputError(fmt::format("{}: the plan has {}, which are not modelled; expected photon beams",
-                                   file_.file_name(), what));
+  if (!file_.items(kIonBeams).empty())
+    throw InputError(fmt::format("{}: the plan has ion beams, which are not modelled; expected photon beams",
+                                 file_.file_name()));
+  if (!file_.items(kBrachySetups).empty()) {
+    throw InputError(fmt::format(
+        "{}: the plan has brachytherapy sources, and no linac delivers those; leave out the key linac",
+        file_.file_name()));
   }
   if (file_.items(kBeams).size() > kMaxBeams) file_.fail(kBeams, fmt::format("at most {} beams", kMaxBeams));
 }

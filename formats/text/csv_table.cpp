@@ -75,14 +75,7 @@ void check_quotes(const Record& record, char delimiter, const std::filesystem::p
 /// The header and the records below it. The delimiter is the first with which some line is a header.
 std::vector<Record> find_table(const std::filesystem::path& path, const CsvHeaderTest& is_header,
                                std::string_view needed) {
-  std::string text = read_text(path, kMaxTableBytes);
-  if (text.find('\0') != std::string::npos)
-    throw InputError(fmt::format("{}: not text in UTF-8; save the table as \"CSV UTF-8\"", path.string()));
-  replace_all(text, "\uFEFF", "");   // byte-order mark
-  replace_all(text, "\u00A0", " ");  // no-break space
-  replace_all(text, "\u2212", "-");  // minus sign
-  replace_all(text, "\r\n", "\n");
-  replace_all(text, "\r", "\n");
+  const std::string text = read_table_text(path);
   for (const char delimiter : {',', ';', '\t'}) {
     std::vector<Record> records = split(text, delimiter);
     records.erase(records.begin(), std::ranges::find_if(records, is_header, &Record::cells));
@@ -95,6 +88,18 @@ std::vector<Record> find_table(const std::filesystem::path& path, const CsvHeade
 }
 
 }  // namespace
+
+std::string read_table_text(const std::filesystem::path& path) {
+  std::string text = read_text(path, kMaxTableBytes);
+  if (text.find('\0') != std::string::npos)
+    throw InputError(fmt::format("{}: not text in UTF-8; save the table as \"CSV UTF-8\"", path.string()));
+  replace_all(text, "\uFEFF", "");   // byte-order mark
+  replace_all(text, "\u00A0", " ");  // no-break space
+  replace_all(text, "\u2212", "-");  // minus sign
+  replace_all(text, "\r\n", "\n");
+  replace_all(text, "\r", "\n");
+  return text;
+}
 
 std::vector<CsvRow> read_csv_table(const std::filesystem::path& path, const CsvLayout& layout,
                                    std::vector<std::string>& warnings) {

@@ -32,6 +32,9 @@ struct CsvRow {
   std::vector<std::string> cells;  // by the layout's columns; empty if the file has none
 };
 
+/// The file's text, with plain line ends, blanks and minus signs.
+std::string read_table_text(const std::filesystem::path& path);
+
 /// The rows below the header. A column that the layout does not know gets a warning.
 std::vector<CsvRow> read_csv_table(const std::filesystem::path& path, const CsvLayout& layout,
                                    std::vector<std::string>& warnings);

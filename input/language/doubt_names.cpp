@@ -30,6 +30,13 @@ std::span<const std::string_view> doubt_names() {
       "planned_densities",
       "particles_left_out",
       "other_structure_set",
+      "other_scan",
+      // Sealed sources
+      "ungrouped_setup",
+      "overlapping_seeds",
+      "source_in_solid",
+      "seed_in_metal",
+      "missing_shield",
       // Activity
       "no_attenuation_correction",
       "missing_slices",

@@ -24,6 +24,13 @@ std::string read_name(const JsonNode& node) {
   return node.text();
 }
 
+Vec3d read_direction(const JsonNode& node) {
+  constexpr double kLeastLength = 1e-6;
+  const Vec3d direction = node.vector(kCoordinateRange);
+  if (norm(direction) < kLeastLength) node.fail("a vector that is not zero, such as [0, 0, 1]");
+  return direction;
+}
+
 Box read_corners(const JsonNode& node) {
   const Box box{node["min_mm"].vector(kCoordinateRange), node["max_mm"].vector(kCoordinateRange)};
   if (box.min.x >= box.max.x || box.min.y >= box.max.y || box.min.z >= box.max.z) {

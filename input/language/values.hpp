@@ -18,6 +18,9 @@ Quote quote(const JsonNode& node);
 bool is_usable_name(std::string_view name);
 std::string read_name(const JsonNode& node);
 
+/// A vector of any length but zero.
+Vec3d read_direction(const JsonNode& node);
+
 /// From the keys min_mm and max_mm.
 Box read_corners(const JsonNode& node);
 

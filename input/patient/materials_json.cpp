@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/errors.hpp"
@@ -79,6 +80,31 @@ Json materials_json(const std::vector<MaterialCase>& materials) {
   Json json = Json::object();
   for (const MaterialCase& material : materials) json[material.name] = material_json(material);
   return json;
+}
+
+Material read_part_material(const JsonNode& part, const std::vector<MaterialCase>& own) {
+  const FillCase fill = read_fill(part);
+  std::vector<Material> known;
+  for (const MaterialCase& material : own)
+    known.push_back({material.name, material.density, 0, material.constituents});
+  for (const Material& material : builtin_materials())
+    known.push_back({material.name, material.density, 0, material.constituents});
+  const auto found = std::ranges::find(known, fill.material.value().text, &Material::name);
+  if (found == known.end()) {
+    JsonNode::Names names;
+    for (const Material& material : known) names.push_back(material.name);
+    part["material"].fail("one that the `materials` beside it define, or " +
+                          list_choices(names, fill.material.value().text));
+  }
+  // Its name is left out, and its elements are in order, so that equal matter is equal however it was
+  // written.
+  Material material{{}, fill.density.value_or(found->density), 0, found->constituents};
+  std::ranges::sort(material.constituents, {}, &Constituent::atomic_number);
+  return material;
+}
+
+Json part_material_json(const Material& material) {
+  return material_json({.name = {}, .density = material.density, .constituents = material.constituents});
 }
 
 Name read_material_name(const JsonNode& node) {

@@ -25,6 +25,10 @@ CalibrationCase read_calibration(const JsonNode& node, const Locator& locator);
 void read_resampling(const JsonNode& node, ImagePhantom& phantom);
 
 std::vector<MaterialCase> read_materials(const JsonNode& node);
+/// For a part of a source. It is one of `own` or a built-in one, at the fill's density if that has one.
+Material read_part_material(const JsonNode& part, const std::vector<MaterialCase>& own);
+/// The same as an entry of `materials`, without the I-value, which photons do not need.
+Json part_material_json(const Material& material);
 Json materials_json(const std::vector<MaterialCase>& materials);
 
 StructuresCase read_structures(const JsonNode& node, const Locator& locator);

@@ -55,6 +55,22 @@ Solid read_solid(const JsonNode& node) {
   return read_cylinder(node);
 }
 
+/// The cylinder lies along z, with its middle at the origin. The voxels' walls fit its ends and its rods'.
+PaintedPhantom read_ctdi_phantom(const JsonNode& node) {
+  node.allow_keys({"ctdi"});
+  const auto kind = static_cast<CtdiPhantom>(node["ctdi"].choice(kCtdiPhantomNames));
+  const double radius = ctdi::radius(kind), end = ctdi::kLength / 2;
+  const Vec3d spacing{1, 1, 5};
+  const Vec3d half{radius, radius, end};
+  const Grid grid{vector_cast<int>(2.0 * half / spacing), spacing, 0.5 * spacing - half};
+  const auto fill_of = [&](const char* material) { return FillCase{Name{material, quote(node["ctdi"])}}; };
+  return {grid,
+          fill_of("air"),
+          {{Cylinder{{0, 0, -end}, {0, 0, end}, radius}, fill_of("pmma")}},
+          node.where(),
+          kind};
+}
+
 Json solid_json(const Box& box) {
   return {{"type", "box"}, {"min_mm", list(box.min)}, {"max_mm", list(box.max)}};
 }
@@ -73,9 +89,10 @@ Json solid_json(const Cylinder& cylinder) {
 }  // namespace
 
 PaintedPhantom read_painted_phantom(const JsonNode& node) {
+  if (node["ctdi"].present()) return read_ctdi_phantom(node);
   // The images are absent here, but are what a misspelt key may have meant.
   node.allow_keys({"size", "spacing_mm", "origin_mm", "material", "density_g_cm3", "shapes", "ct", "labels",
-                   "densities_g_cm3"});
+                   "densities_g_cm3", "ctdi"});
   PaintedPhantom phantom{read_grid(node), read_fill(node), {}, node.where()};
   if (!node["shapes"].present()) return phantom;
 
@@ -92,6 +109,7 @@ PaintedPhantom read_painted_phantom(const JsonNode& node) {
 }
 
 Json phantom_json(const PaintedPhantom& phantom) {
+  if (phantom.ctdi) return {{"ctdi", name_of(kCtdiPhantomNames, *phantom.ctdi)}};
   const Grid& grid = phantom.grid;
   Json json{{"size", list(grid.size)}, {"spacing_mm", list(grid.spacing)}, {"origin_mm", list(grid.origin)}};
   add_fill(json, phantom.background);

@@ -4,7 +4,9 @@
 
 #include "core/constants.hpp"
 #include "core/names.hpp"
+#include "engine/sources/shaped_beam.hpp"
 #include "geometry/limits.hpp"
+#include "input/language/values.hpp"
 #include "input/sources/nuclide_json.hpp"
 #include "input/sources/spectrum_json.hpp"
 #include "input/sources/strength_json.hpp"
@@ -12,23 +14,13 @@
 namespace voxgray {
 namespace {
 
-constexpr Range kEnergyRange{kMinEnergy, kMaxEnergy};
 constexpr Range kFieldDistanceRange{0.001, 1e5};
-constexpr double kMinDirectionLength = 1e-6;
-
-Spectrum read_spectrum(const JsonNode& source) {
-  const JsonNode energy = source["energy_MeV"];
-  if (source["spectrum"].present()) {
-    if (energy.present()) energy.fail("either energy_MeV or spectrum, not both");
-    return read_binned_spectrum(source["spectrum"], kEnergyRange);
-  }
-  const double line = energy.number(kEnergyRange);
-  return {{line, line}, {1}};
-}
+constexpr Range kSpotRange{0, 1000};
 
 /// A shape's own keys, and those that all shapes have.
 void allow_source_keys(const JsonNode& node, JsonNode::Names keys) {
-  keys.insert(keys.begin(), {"type", "particle", "energy_MeV", "spectrum", "weight", "strength"});
+  keys.insert(keys.begin(),
+              {"type", "particle", "energy_MeV", "energy_fwhm_MeV", "spectrum", "weight", "strength"});
   node.allow_keys(keys);
 }
 
@@ -38,27 +30,59 @@ AnalyticSource read_emission_keys(const JsonNode& node, const Locator& locator,
   AnalyticSource source;
   source.where = node.where();
   if (node["nuclide"].present()) {
-    for (const char* key : {"particle", "energy_MeV", "spectrum"}) {
+    for (const char* key : {"particle", "energy_MeV", "energy_fwhm_MeV", "spectrum"}) {
       if (node[key].present()) node[key].fail("none beside a nuclide, which has its own emissions");
     }
     source.nuclide = read_nuclide(node["nuclide"], locator);
     source.strength = read_decay_strength(node, source.nuclide->data);
   } else {
     source.particle = static_cast<ParticleKind>(node["particle"].choice(kParticleNames));
-    source.spectrum = read_spectrum(node);
+    source.spectrum = read_source_spectrum(node, locator);
     source.strength = read_particle_strength(node, field_area);
   }
   return source;
 }
 
+std::array<double, 2> read_pair(const JsonNode& node, Range range, std::string_view what) {
+  const std::vector<JsonNode> items = node.items(2, 2, what);
+  return {items[0].number(range), items[1].number(range)};
+}
+
+/// Gives the beam its field's sides, and returns the rest.
+BeamShaping read_field(const JsonNode& node, Beam& beam) {
+  // A parallel beam may be a line or a pencil; a divergent one needs a solid angle.
+  const Range side_range = beam.field_distance ? kLengthRange : Range{0, kLengthRange.max};
+  BeamShaping shaping{.round = node["field_diameter_mm"].present()};
+  if (shaping.round) {
+    if (node["field_mm"].present()) node["field_mm"].fail("either field_mm or field_diameter_mm, not both");
+    beam.field.fill(node["field_diameter_mm"].number(side_range));
+  } else {
+    beam.field = read_pair(node["field_mm"], side_range, "side lengths");
+  }
+  if (node["field_centre_mm"].present())
+    shaping.centre = read_pair(node["field_centre_mm"], kCoordinateRange, "distances from the axis");
+  if (const JsonNode spot = node["spot_fwhm_mm"]; spot.is_list()) {
+    shaping.spot = read_pair(spot, kSpotRange, "widths");
+  } else if (spot.present()) {
+    shaping.spot.fill(spot.number(kSpotRange));
+  }
+  return shaping;
+}
+
+AirKerma read_air_kerma(const JsonNode& node, const Beam& beam, ParticleKind particle) {
+  if (particle != ParticleKind::kPhoton)
+    node["air_kerma_mGy"].fail("particles or a fluence: only photons have an air kerma");
+  node.allow_keys(beam.field_distance ? JsonNode::Names{"air_kerma_mGy", "distance_mm"}
+                                      : JsonNode::Names{"air_kerma_mGy"});
+  AirKerma kerma{node["air_kerma_mGy"].number({1e-9, 1e9}), {}};
+  if (beam.field_distance) kerma.distance = node["distance_mm"].number(kFieldDistanceRange);
+  return kerma;
+}
+
 Json emission_json(const AnalyticSource& source) {
   if (source.nuclide) return {{"nuclide", nuclide_json(*source.nuclide)}};
   Json json{{"particle", name_of(kParticleNames, source.particle)}};
-  if (const std::vector<double>& edges = source.spectrum.edges; edges.front() == edges.back()) {
-    json["energy_MeV"] = edges.front();
-  } else {
-    json["spectrum"] = spectrum_json(source.spectrum);
-  }
+  json.update(source_spectrum_json(source.spectrum));
   return json;
 }
 
@@ -68,7 +92,19 @@ Json shape_json(const Beam& beam) {
             {"direction", list(beam.direction)},
             {"field_mm", beam.field}};
   if (beam.field_distance) json["field_distance_mm"] = *beam.field_distance;
+  if (beam.turn != 0) json["rotation_deg"] = beam.turn;
   return json;
+}
+
+/// To a beam's keys.
+void add_shaping(const BeamShaping& shaping, Json& json) {
+  if (shaping.round) {
+    const double diameter = json["field_mm"][0];
+    json.erase("field_mm");
+    json["field_diameter_mm"] = diameter;
+  }
+  if (shaping.centre != BeamShaping{}.centre) json["field_centre_mm"] = shaping.centre;
+  if (shaping.spot != BeamShaping{}.spot) json["spot_fwhm_mm"] = shaping.spot;
 }
 
 Json shape_json(const BoxEmitter& box) {
@@ -83,20 +119,19 @@ Json shape_json(const PointEmitter& point) {
 
 AnalyticSource read_beam_source(const JsonNode& node, const Locator& locator) {
   if (node["nuclide"].present()) node["nuclide"].fail("a particle and its energy: a beam has no decays");
-  allow_source_keys(node, {"position_mm", "direction", "field_mm", "field_distance_mm"});
+  allow_source_keys(node, {"position_mm", "direction", "field_mm", "field_diameter_mm", "field_distance_mm",
+                           "field_centre_mm", "rotation_deg", "spot_fwhm_mm"});
   Beam beam;
   beam.position = node["position_mm"].vector(kCoordinateRange);
-  beam.direction = node["direction"].vector(kCoordinateRange);
-  if (norm(beam.direction) < kMinDirectionLength)
-    node["direction"].fail("a vector that is not zero, such as [0, 0, 1]");
+  beam.direction = read_direction(node["direction"]);
   beam.field_distance = node["field_distance_mm"].optional_number(kFieldDistanceRange);
-  // A parallel beam may be a line or a pencil; a divergent one needs a solid angle.
-  const Range side_range = beam.field_distance ? kLengthRange : Range{0, kLengthRange.max};
-  const std::vector<JsonNode> sides = node["field_mm"].items(2, 2, "side lengths");
-  beam.field = {sides[0].number(side_range), sides[1].number(side_range)};
-  AnalyticSource source =
-      read_emission_keys(node, locator, beam.field[0] * beam.field[1] * kCmPerMm * kCmPerMm);
+  beam.turn = node["rotation_deg"].optional_number({-360, 360}).value_or(0);
+  const BeamShaping shaping = read_field(node, beam);
+  AnalyticSource source = read_emission_keys(node, locator, field_area(beam, shaping) * kCmPerMm * kCmPerMm);
+  if (node["strength"].present() && node["strength"]["air_kerma_mGy"].present())
+    source.air_kerma = read_air_kerma(node["strength"], beam, source.particle);
   source.shape = beam;
+  source.shaping = shaping;
   return source;
 }
 
@@ -124,7 +159,12 @@ Json source_json(const AnalyticSource& source) {
   Json json{{"type", shape["type"]}};
   json.update(emission_json(source));
   json.update(shape);
+  add_shaping(source.shaping, json);
   json.update(strength_json(source.strength, source.nuclide.has_value()));
+  if (const std::optional<AirKerma>& kerma = source.air_kerma) {
+    json["strength"] = {{"air_kerma_mGy", kerma->milligray}};
+    if (kerma->distance) json["strength"]["distance_mm"] = *kerma->distance;
+  }
   return json;
 }
 

@@ -14,8 +14,7 @@
 namespace voxgray {
 namespace {
 
-// The words for false and true of PlanSource::per_fraction and PlanSource::bolus_in_phantom.
-constexpr std::array<std::string_view, 2> kDosePerNames{"plan", "fraction"};
+// The words for false and true of PlanSource::bolus_in_phantom.
 constexpr std::array<std::string_view, 2> kBolusRuleNames{"refuse", "in_phantom"};
 // The same, of PlanSource::flattened.
 constexpr std::array<std::string_view, 2> kFluenceModeNames{"fff", "flattened"};

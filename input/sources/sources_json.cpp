@@ -9,6 +9,8 @@
 #include "input/sources/phase_space_json.hpp"
 #include "input/sources/plan_json.hpp"
 #include "input/sources/radioembolisation_json.hpp"
+#include "input/sources/scanner_json.hpp"
+#include "input/sources/sealed_json.hpp"
 #include "input/sources/structure_source_json.hpp"
 
 namespace voxgray {
@@ -21,6 +23,17 @@ struct SourceType {
   std::function<CaseSource(const JsonNode&, const Locator&)> read;
 };
 
+/// Only its file tells whether a plan is of beams or of brachytherapy. But beams need a linac, so without one
+/// it is taken for brachytherapy until set-up opens it.
+CaseSource read_either_plan(const JsonNode& node, const Locator& locator) {
+  const bool is_of_beams = node["linac"].present() || node["beams"].present() || node["bolus"].present() ||
+                           node["fluence_mode"].present() ||
+                           (node["placement"].is_object() && !node["placement"]["shift_mm"].present() &&
+                            !node["placement"].keys().empty());
+  if (is_of_beams) return read_plan_source(node, locator);
+  return read_brachy_plan_source(node, locator);
+}
+
 CaseSource read_source(const JsonNode& node, const Locator& locator) {
   const std::vector<SourceType> types{
       {"beam", read_beam_source},
@@ -30,7 +43,9 @@ CaseSource read_source(const JsonNode& node, const Locator& locator) {
       {"structure_activity", read_structure_source},
       {"radioembolisation", read_radioembolisation_source},
       {"phase_space", read_phase_space_source},
-      {"plan", read_plan_source},
+      {"plan", read_either_plan},
+      {"scanner", read_scanner_source},
+      {"sealed", read_sealed_source},
   };
   JsonNode::Names names;
   for (const SourceType& type : types) names.push_back(type.name);

@@ -16,8 +16,12 @@ double read_particles(const JsonNode& node, std::optional<double> field_area) {
     if (!field_area) node["fluence_per_cm2"].fail("particles or an activity: only a beam has a fluence");
     return node["fluence_per_cm2"].number(kStrengthRange) * *field_area;
   }
+  if (node["air_kerma_mGy"].present()) {
+    if (!field_area) node["air_kerma_mGy"].fail("particles or an activity: only a beam has an air kerma");
+    return 1;  // until set-up has worked them out
+  }
   if (!node["activity_Bq"].present()) {
-    node.allow_keys({"particles", "fluence_per_cm2", "activity_Bq"});
+    node.allow_keys({"particles", "fluence_per_cm2", "activity_Bq", "air_kerma_mGy"});
     return node["particles"].number(kStrengthRange);
   }
   node.allow_keys({"activity_Bq", "particles_per_decay", "duration_s", "half_life_s"});

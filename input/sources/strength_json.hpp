@@ -12,8 +12,8 @@ namespace voxgray {
 
 double read_weight(const JsonNode& source);
 
-/// Of a source of one kind of particle. `field_area`, in cm², is a beam's: only that may have a fluence, and
-/// only any other source an activity.
+/// Of a source of one kind of particle. `field_area`, in cm², is a beam's: only that may have a fluence or an
+/// air kerma, and only any other source an activity.
 Strength read_particle_strength(const JsonNode& source, std::optional<double> field_area = {});
 
 /// Of a nuclide. An activity with neither a duration nor a half-life gives a dose rate. Beside a number of

@@ -19,8 +19,9 @@ commands::RunRequest request_of(const nb::dict& options) {
   Keywords keywords(options);
   commands::RunRequest request;
   request.simulation = keywords.simulation();
-  request.stop = {keywords.fraction("uncertainty"), keywords.fraction("above"), keywords.word("in_structure"),
-                  keywords.word("of_mean"), keywords.number("time_limit_s")};
+  request.stop = {keywords.fraction("uncertainty"), keywords.fraction("above"),
+                  keywords.word("in_structure"),    keywords.word("of_mean"),
+                  keywords.number("time_limit_s"),  keywords.number("isodose")};
   request.first_history = keywords.whole(commands::kFirstHistory);
 
   const std::optional<std::filesystem::path> output = keywords.path("output");

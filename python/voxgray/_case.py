@@ -20,6 +20,15 @@ MAX_DEPTH = 16  # as for a file
 MAX_VALUES = 4_000_000  # more would not fit the 8 MiB that the text may have
 
 
+def _spectrum_of_spekpy(model: Any) -> dict[str, list[float]]:
+    """A SpekPy model gives the photons in bins of one width, and the keV at the bins' centres."""
+    centres, photons = (np.asarray(each, dtype=float) for each in model.get_spectrum(diff=False))
+    half = (centres[1] - centres[0]) / 2
+    edges = np.append(centres - half, centres[-1] + half) / 1000
+    edges[0] = max(edges[0], 0.001)  # a shifted first bin reaches below the least energy
+    return {"edges_MeV": edges.tolist(), "weights": (photons / photons.max()).tolist()}
+
+
 class _Encoder:
     """Each image becomes {"array": NAME}, where NAME is its place in the input, such as "phantom.ct"."""
 
@@ -52,6 +61,8 @@ class _Encoder:
             return [self.plain(item, f"{place}[{index}]", depth + 1) for index, item in enumerate(value)]
         if isinstance(value, os.PathLike):
             return os.fsdecode(value)
+        if place.endswith(".spectrum") and hasattr(value, "get_spectrum"):
+            return _spectrum_of_spekpy(value)
         return {"array": self._name_of_image(value, place)}
 
     def _members(self, mapping: Mapping[object, object], place: str, depth: int) -> dict[str, object]:

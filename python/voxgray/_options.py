@@ -44,6 +44,7 @@ class ResumeOptions(TransportOptions, SaveOptions, total=False):
     above: Fraction | None
     in_structure: str | None
     of_mean: str | None
+    isodose: float | None
     time_limit_s: float | None
     first_history: float | None
     checkpoint_every_s: float | None

@@ -24,7 +24,8 @@ def run(case: Case, *, progress: Progress = None, **options: Unpack[RunOptions])
     Keyword Args:
         histories, seed: In place of the input's.
         uncertainty: Run until the mean relative uncertainty is this, such as 0.01. It is taken `above` a part
-            of the maximum (0.5), `in_structure`, or is that `of_mean` dose of a structure.
+            of the maximum (0.5), on an `isodose` (for sealed sources, their prescription), `in_structure`, or
+            is that `of_mean` dose of a structure, or of "all".
         time_limit_s: End with the histories so far.
         backend: "auto", "cuda" or "cpu". `threads` and `gpus` choose how many and which.
         variance_reduction: False gives analogue transport.

@@ -41,6 +41,7 @@ Json pack_settings(const TransportSettings& settings) {
             {"photon_splitting", settings.photon_splitting},
             {"track_length_estimator", settings.track_length_estimator},
             {"photon_roulette", settings.photon_roulette}};
+  if (settings.sealed_kerma) json["sealed_kerma"] = true;
   for (const auto& [key, member] : kNumericSettings) json[key] = settings.*member;
   return json;
 }
@@ -51,6 +52,7 @@ TransportSettings unpack_settings(const JsonNode& node) {
   settings.photon_splitting = static_cast<int>(node["photon_splitting"].whole_number(1, INT32_MAX));
   settings.track_length_estimator = node["track_length_estimator"].flag();
   settings.photon_roulette = static_cast<int>(node["photon_roulette"].optional_number({1, 1000}).value_or(1));
+  settings.sealed_kerma = node["sealed_kerma"].present() && node["sealed_kerma"].flag();
   for (const auto& [key, member] : kNumericSettings) settings.*member = node[key].number(kAnyNumber);
   return settings;
 }

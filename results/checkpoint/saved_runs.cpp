@@ -241,7 +241,8 @@ RunResult read_out(const Description& description, const RunState& state) {
   // A tally with more channels than structures is of a run that also tallied their energies.
   const Phantom& phantom = *description.phantom;
   std::vector<Structure> tallied = *description.structures;
-  if (!TallyLayout(phantom.grid, tallied.size(), description.quantity, description.has_parts)
+  if (!TallyLayout(phantom.grid, tallied.size(), description.quantity, description.settings.sealed_kerma,
+                   description.has_parts)
            .fits(state.tally))
     tallied = with_energy_tallies(tallied, phantom);
   TallyBasis basis{.structures = tallied,

@@ -16,7 +16,8 @@ Json settings_json(const TransportSettings& settings, VarianceReduction variance
           {"variance_reduction", name_of(kVarianceReductionNames, variance_reduction)},
           {"photon_splitting", settings.photon_splitting},
           {"track_length_estimator", settings.track_length_estimator},
-          {"photon_roulette", settings.photon_roulette}};
+          {"photon_roulette", settings.photon_roulette},
+          {"sealed_kerma", settings.sealed_kerma}};
 }
 
 Json prepared_record(int format_version, const Description& description, const DeviceInfo& device) {

@@ -28,7 +28,10 @@ void read_recorded_plan(const Json& plan, const Json& source, DoseOrigin& origin
   DoseSum& sum = origin.sum = {};
   sum.plans.insert(plan.at("uid").get<std::string>());
   for (const Json& beam : plan.at("beams")) sum.beams.insert(beam.at("number").get<int>());
-  origin.fractions = plan.at("fractions");
+  // A BED must not take the hours or months of other brachytherapy for brief fractions.
+  origin.fractions = plan.value(Json::json_pointer("/brachytherapy/brief_fractions"), true)
+                         ? plan.at("fractions").get<std::uint64_t>()
+                         : 0;
   if (plan.contains("summation_type")) {
     sum.type = plan.at("summation_type");
     plan.at("fraction_groups").get_to(sum.fraction_groups);

@@ -15,6 +15,7 @@
 #include "core/point_text.hpp"
 #include "core/stopwatch.hpp"
 #include "results/run/dvh_tables.hpp"
+#include "results/run/point_doses.hpp"
 #include "results/run/treatment.hpp"
 #include "setup/case/names.hpp"
 
@@ -94,6 +95,22 @@ std::vector<std::string> dose_warnings(const RunResult& result,
   return warnings;
 }
 
+/// Beside a sealed source, only a voxel or two are above half the maximum.
+std::string mean_uncertainty_text(const Outcome& outcome, const DoseSummary& summary) {
+  const Description& description = outcome.description;
+  const double isodose = isodose_of(outcome);
+  if (isodose == 0) {
+    return fmt::format("{:.3g} % in the voxels above half the maximum{}", 100 * summary.mean_uncertainty,
+                       description.settings.sealed_kerma ? ", which lie right beside a source" : "");
+  }
+  const std::optional<double> mean =
+      uncertainty_on_isodose(*description.phantom, outcome.result.dose, outcome.result.uncertainty, isodose,
+                             UncertaintyTarget::kIsodoseBand);
+  const std::string level = fmt::format("{:.4g} {}", isodose, description.unit_name());
+  return mean ? fmt::format("{:.3g} % on the isodose of {}", 100 * *mean, level)
+              : "no voxel lies on the isodose of " + level;
+}
+
 std::string part_shares_text(const RunResult& result) {
   std::vector<std::string> shares;
   for (const PartResult& each : result.parts) {
@@ -104,6 +121,13 @@ std::string part_shares_text(const RunResult& result) {
 }
 
 }  // namespace
+
+double isodose_of(const Outcome& outcome) {
+  const std::optional<UncertaintyTarget>& target = outcome.details.target;
+  if (target && target->isodose > 0)
+    return target->isodose * outcome.description.source_particles.value_or(1);
+  return parse_json(outcome.description.record).value(Json::json_pointer("/sealed/prescription_Gy"), 0.0);
+}
 
 std::vector<std::string> Outcome::all_warnings() const {
   std::vector<std::string> all = description.warnings;
@@ -139,16 +163,15 @@ TextRows dose_rows(const Outcome& outcome) {
         "Maximum dose",
         fmt::format("{:.4g} {} at {} mm{}", summary->maximum, outcome.description.unit_name(),
                     point_text(summary->position), summary->maximum_is_noise ? "; mostly noise" : ""));
-    rows.emplace_back("Mean uncertainty", fmt::format("{:.3g} % in the voxels above half the maximum",
-                                                      100 * summary->mean_uncertainty));
+    rows.emplace_back("Mean uncertainty", mean_uncertainty_text(outcome, *summary));
   } else {
     rows.emplace_back("Maximum dose",
                       fmt::format("no dose in any voxel of {} g/cm3 or more", kMinSummaryDensity));
   }
   if (const RunResult& result = outcome.result; !result.parts.empty() && result.energy.deposited > 0)
     rows.emplace_back("Parts", part_shares_text(result));
-  const TextRows treatment = treatment_rows(outcome);
-  rows.insert(rows.end(), treatment.begin(), treatment.end());
+  for (const TextRows& more : {treatment_rows(outcome), point_dose_rows(outcome)})
+    rows.insert(rows.end(), more.begin(), more.end());
   return rows;
 }
 

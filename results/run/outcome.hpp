@@ -51,4 +51,7 @@ Outcome analyse(Description description, RunState state, RunResult result, RunDe
 /// alike.
 TextRows dose_rows(const Outcome& outcome);
 
+/// In the dose's unit: that of the run's target, or else its prescription. Zero without either.
+double isodose_of(const Outcome& outcome);
+
 }  // namespace voxgray

@@ -7,6 +7,7 @@
 #include "results/description/prepared_record.hpp"
 #include "results/radiobiology/effect_files.hpp"
 #include "results/run/part_tables.hpp"
+#include "results/run/point_doses.hpp"
 #include "results/run/treatment.hpp"
 #include "setup/case/names.hpp"
 
@@ -30,11 +31,16 @@ Json streams_json(const std::vector<Stream>& streams) {
   return json;
 }
 
-Json target_json(const UncertaintyTarget& target, double reached, const std::vector<Structure>& structures) {
+Json target_json(const UncertaintyTarget& target, double reached, const Outcome& outcome) {
+  const std::vector<Structure>& structures = *outcome.description.structures;
   using enum UncertaintyTarget::Region;
   Json json{{"uncertainty", target.uncertainty}, {"reached", reached}};
   if (target.region == kAboveThreshold) {
     json["above"] = target.threshold;
+  } else if (target.region == kIsodose) {
+    json["isodose"] = isodose_of(outcome);
+  } else if (target.region == kAllMeans) {
+    json["of_mean"] = "all";
   } else {
     json[target.region == kStructureVoxels ? "in" : "of_mean"] = structures[target.structure].name;
   }
@@ -55,8 +61,7 @@ std::string run_record_text(const Outcome& outcome, const WrittenFiles& files) {
   json["histories"] = state.tally.histories;
   json["seed"] = state.streams.front().seed;
   json["ended_by"] = name_of(kEndingNames, result.ending);
-  if (details.target)
-    json["target"] = target_json(*details.target, *result.target_uncertainty, *description.structures);
+  if (details.target) json["target"] = target_json(*details.target, *result.target_uncertainty, outcome);
   json["streams"] = streams_json(state.streams);
   json["resumed_histories"] = details.resumed_histories;
   json["backend"] = state.backend;
@@ -76,6 +81,7 @@ std::string run_record_text(const Outcome& outcome, const WrittenFiles& files) {
   add_parts_to_record(outcome, json);
   if (outcome.effects) json["radiobiology"] = effects_record(*outcome.effects, description.unit_name());
   add_treatment_to_record(outcome, json);
+  add_point_doses_to_record(outcome, json);
   json["warnings"] = outcome.all_warnings();
   json["input"] = parse_json(input_text(description, state));
   return record_text(json);

@@ -28,13 +28,28 @@ std::string shape_text(const PointEmitter& point) {
   return fmt::format("isotropic from {} mm", point_text(point.position));
 }
 
+/// Empty for a plain beam.
+std::string shaping_text(const AnalyticSource& source) {
+  const auto& [round, centre, spot] = source.shaping;
+  std::string text = round ? "; round" : "";
+  if (centre != BeamShaping{}.centre)
+    text += fmt::format("; centred at ({:g}, {:g}) mm", centre[0], centre[1]);
+  if (const auto* beam = std::get_if<Beam>(&source.shape); beam != nullptr && beam->turn != 0)
+    text += fmt::format("; turned by {:g} degrees", beam->turn);
+  if (spot != BeamShaping{}.spot) text += fmt::format("; a spot of {:g} x {:g} mm", spot[0], spot[1]);
+  if (source.air_kerma) text += fmt::format("; {:g} mGy in air", source.air_kerma->milligray);
+  if (source.air_kerma && source.air_kerma->distance)
+    text += fmt::format(" at {:g} mm", *source.air_kerma->distance);
+  return text;
+}
+
+}  // namespace
+
 std::string energy_text(const Spectrum& spectrum) {
   const std::vector<double>& edges = spectrum.edges;
   if (edges.front() == edges.back()) return fmt::format("{:g} MeV", edges.front());
   return fmt::format("{:g} to {:g} MeV (mean {:.4g})", edges.front(), edges.back(), spectrum.mean());
 }
-
-}  // namespace
 
 SourceText source_text(const AnalyticFindings& found) {
   const AnalyticSource& source = found.resolved;
@@ -43,7 +58,8 @@ SourceText source_text(const AnalyticFindings& found) {
           ? decays_text(source.nuclide->data)
           : fmt::format("{}s of {}", name_of(kParticleNames, source.particle), energy_text(source.spectrum));
   const std::string shape = std::visit([](const auto& each) { return shape_text(each); }, source.shape);
-  return {.summary = fmt::format("{}, {}", emitted, shape), .decays = source.nuclide.has_value()};
+  return {.summary = fmt::format("{}, {}{}", emitted, shape, shaping_text(source)),
+          .decays = source.nuclide.has_value()};
 }
 
 /// The resolved input says all there is.

@@ -5,6 +5,9 @@
 
 namespace voxgray {
 
+/// "6 MeV", or a range with its mean.
+std::string energy_text(const Spectrum& spectrum);
+
 SourceText source_text(const AnalyticFindings& found);
 void add_to_record(const AnalyticFindings& found, RecordPlace place);
 

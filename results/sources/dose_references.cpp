@@ -38,11 +38,29 @@ Values plan_references(const std::vector<const PlanFindings*>& plans) {
   return {{dicom::kDoseSummationType, type}, {dicom::kReferencedPlans, {}, items}};
 }
 
+/// Only a lone plan is named, since DICOM has no term for most sums with one.
+void add_brachy_references(const SourceFindings& sources, bool has_ct, DoseReferences& references) {
+  const BrachyFindings& found = *sources.brachy_plans().front();
+  if (!has_ct && !found.resolved.shift) references.context = found.plan.context;
+  if (sources.plans().empty()) references.quantity += ", research only";
+  if (sources.kinds.size() > 1) return;
+  Values item{{dicom::kReferencedSopClass, dicom::kRtPlanClass},
+              {dicom::kReferencedSopInstance, found.plan.uid}};
+  if (found.summation_type() != "PLAN") {
+    const Values group{
+        {dicom::kReferencedFractionGroupNumber, std::to_string(found.delivery.groups.front())}};
+    item.push_back({dicom::kReferencedFractionGroups, {}, {group}});
+  }
+  references.plan = {{dicom::kDoseSummationType, found.summation_type()},
+                     {dicom::kReferencedPlans, {}, {item}}};
+}
+
 }  // namespace
 
 DoseReferences dose_references(const SourceFindings& sources, const std::optional<DicomContext>& ct,
                                const std::string& quantity) {
   DoseReferences references{ct.value_or(DicomContext{}), {}, quantity};
+  if (!sources.brachy_plans().empty()) add_brachy_references(sources, ct.has_value(), references);
   const std::vector<const PlanFindings*> plans = sources.plans();
   if (plans.empty()) return references;
   // Without a DICOM CT, a plan that lies where it was made names the patient and the frame of reference.

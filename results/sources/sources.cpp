@@ -13,6 +13,8 @@
 #include "results/sources/phase_space_account.hpp"
 #include "results/sources/plan_account.hpp"
 #include "results/sources/radioembolisation_account.hpp"
+#include "results/sources/scanner_account.hpp"
+#include "results/sources/sealed_account.hpp"
 #include "results/sources/structure_account.hpp"
 
 namespace voxgray {
@@ -74,7 +76,11 @@ TextRows source_rows(const SourceFindings& sources) {
   }
   if (texts.size() > kMaxSourcesShown)
     rows.emplace_back("", fmt::format("and {} more", texts.size() - kMaxSourcesShown));
-  for (const SourceText& text : texts) rows.insert(rows.end(), text.details.begin(), text.details.end());
+  for (auto text = texts.begin(); text != texts.end(); ++text) {
+    const bool is_repeat =
+        std::ranges::count(texts.begin(), text, text->details, &SourceText::details) > 0;  // as a seed's are
+    if (!is_repeat) rows.insert(rows.end(), text->details.begin(), text->details.end());
+  }
   for (std::size_t i = 0; i < std::min(texts.size(), kMaxSourcesShown); ++i)
     std::ranges::copy(chain_rows(sources, i), std::back_inserter(rows));
   return rows;
@@ -110,6 +116,7 @@ Json sources_record(const SourceFindings& sources) {
     entries.push_back(entry);
   }
   if (any_has_fields) run["sources"] = entries;
+  if (const std::optional<double> dose = sources.prescription()) run["sealed"]["prescription_Gy"] = *dose;
   add_chains_to_record(sources, run);
   return run;
 }

@@ -58,6 +58,7 @@ void clean_plan(VerifiedPlan& plan, const Clean& clean, const Clean& clean_names
     clean_names(beam.facts.name);
     clean(beam.facts.delivery);
   }
+  for (PointFigures& point : figures.points) clean_names(point.name);
   if (figures.shadow) clean_names(figures.shadow->structure);
   if (figures.region.place) clean_names(figures.region.place->structure);
   clean_findings(figures.findings, clean_names);

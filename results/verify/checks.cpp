@@ -93,6 +93,13 @@ std::string beam_subject(const PlanFigures& figures, const BeamFigures& beam) {
 std::vector<CheckRow> check_rows(const PlanFigures& figures) {
   const CheckLimits& limits = figures.limits;
   std::vector<CheckRow> rows;
+  std::vector<Candidate> points;
+  for (const PointFigures& point : figures.points) {
+    if (point.dose.difference.state != State::kNotJudged)
+      points.push_back({point.name, point.dose.difference});
+  }
+  add_worst(rows, "Point's dose", points, kDifference);
+  if (!figures.compares_volume) return rows;
   add_worst(
       rows, "Gamma pass rate",
       {{fmt::format("{:g} %, {:g} mm", 100 * limits.gamma_dose, limits.gamma_distance), figures.pass_rate}},

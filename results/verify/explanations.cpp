@@ -274,7 +274,13 @@ Sentences likely_causes(const PlanFigures& figures) {
   State worst = State::kNotJudged;
   for (const CheckRow& row : check_rows(figures)) worst = std::max(worst, row.state);
   Sentences causes;
-  if (worst >= State::kBeyondTolerance) add_dose_causes(figures, causes);
+  if (worst >= State::kBeyondTolerance && figures.is_of_implant) {
+    causes.emplace_back(
+        "Check the source's model and strength, the dwells' times and directions, and the number of "
+        "fractions that the planned dose is of.");
+  } else if (worst >= State::kBeyondTolerance) {
+    add_dose_causes(figures, causes);
+  }
   if (figures.history_factor > 0) {
     causes.push_back(
         fmt::format("The noise of {:.1f} % in a voxel is too high to judge every figure. If it is the "
@@ -282,8 +288,10 @@ Sentences likely_causes(const PlanFigures& figures) {
                     100 * figures.noise, std::ceil(figures.history_factor)));
   } else if (worst == State::kInconclusive) {
     causes.emplace_back(
-        "A difference is over its tolerance, but too uncertain to count as found. Export each "
-        "beam's dose, or run more histories.");
+        figures.is_of_implant
+            ? "A difference is too uncertain to judge. Run more histories."
+            : "A difference is over its tolerance, but too uncertain to count as found. Export each "
+              "beam's dose, or run more histories.");
   }
   return causes;
 }
@@ -294,6 +302,7 @@ Sentences open_points(const PlanFigures& figures) {
     if (finding.state == State::kUnresolved) points.push_back(finding.topic + ": " + finding.text);
   }
   add_open_structures(figures, points);
+  if (figures.is_of_implant) return points;
   add_open_beams(figures, points);
   if (!figures.shift || figures.shift->length.state == State::kUnresolved) {
     points.emplace_back("The position of the dose could not be determined, so only gamma checks it.");

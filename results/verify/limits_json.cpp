@@ -31,7 +31,7 @@ constexpr std::array<CriterionKey, 3> kCriteria{
      {"gamma_distance_mm", &CheckLimits::gamma_distance, 1, {0.5, 10}},
      {"gamma_threshold_percent", &CheckLimits::gamma_threshold, 0.01, {1, 90}}}};
 
-constexpr std::array<LimitsKey, 9> kLimits{
+constexpr std::array<LimitsKey, 10> kLimits{
     {{"pass_rate_percent", &CheckLimits::pass_rate, 0.01, kPassRateRange, true},
      {"structure_pass_rate_percent", &CheckLimits::structure_pass_rate, 0.01, kPassRateRange, true},
      {"target_mean_percent", &CheckLimits::target_mean, 0.01, kDoseRange},
@@ -40,7 +40,8 @@ constexpr std::array<LimitsKey, 9> kLimits{
      {"beam_percent", &CheckLimits::beam, 0.01, kDoseRange},
      {"shift_mm", &CheckLimits::shift, 1, {0.2, 20}},
      {"region_cm3", &CheckLimits::region, 1000, {0.01, 1e5}},
-     {"shadow_percent", &CheckLimits::shadow, 0.01, kDoseRange}}};
+     {"shadow_percent", &CheckLimits::shadow, 0.01, kDoseRange},
+     {"point_percent", &CheckLimits::point, 0.01, kDoseRange}}};
 
 /// Both must be given, as one of them with the other's default would seldom be what was meant.
 Limits read_limits(const JsonNode& node, const LimitsKey& key) {

@@ -82,9 +82,11 @@ std::string verdict_html(const Verification& verification) {
     data["stateWords"][kStateKeys[state]] = kStateWords[state];
   for (std::size_t index = 0; index < shown.plans.size(); ++index) {
     const PlanFigures& figures = shown.plans[index].check.figures;
-    data["sheets"].push_back({{"words", words_json(figures.worst())},
-                              {"checks", checks_json(figures)},
-                              {"pictures", pictures_json(verification.plans[index].check.doses, figures)}});
+    data["sheets"].push_back(
+        {{"words", words_json(figures.worst())},
+         {"checks", checks_json(figures)},
+         {"pictures", figures.compares_volume ? pictures_json(verification.plans[index].check.doses, figures)
+                                              : PageJson()}});
   }
   // The scripts for pictures take their one grid from `report`. As a function's body, they serve each plan.
   const std::string script =

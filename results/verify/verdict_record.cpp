@@ -138,6 +138,15 @@ void add_figures(const PlanFigures& figures, Json& json) {
   for (const BeamFigures& beam : figures.beams) json["beams"].push_back(beam_json(figures, beam));
   add_pattern(figures, json);
   json["findings"] = findings_json(figures.findings);
+  if (!figures.is_of_implant) return;
+  json["points"] = Json::array();
+  for (const auto& [name, position, dose] : figures.points) {
+    json["points"].push_back({{"name", name}, {"position_mm", list(position)}});
+    json["points"].back().update(dose_json(dose));
+  }
+  if (figures.compares_volume) return;
+  for (const char* key : {"spacing_mm", "maximum_Gy", "noise_percent", "gamma", "region"})
+    json[key] = nullptr;
 }
 
 Json plan_json(const VerifiedPlan& plan, bool anonymous) {

@@ -15,6 +15,12 @@ namespace voxgray {
 /// In the order of ParticleKind.
 inline constexpr std::array<std::string_view, 3> kParticleNames{"electron", "positron", "photon"};
 
+/// Of a photon beam: free in air, on the ray through its field's centre.
+struct AirKerma {
+  double milligray = 0;
+  std::optional<double> distance;  // mm from the focus; none for a parallel beam
+};
+
 /// A source that a few numbers describe, and that needs no file: a beam, a box or a point.
 struct AnalyticSource {
   std::string where;  // "FILE: KEY", to begin a message
@@ -23,6 +29,8 @@ struct AnalyticSource {
   Spectrum spectrum;
   std::optional<SourceNuclide> nuclide;  // stands for the particle and its spectrum; never for a beam
   Strength strength;
+  BeamShaping shaping{};
+  std::optional<AirKerma> air_kerma{};  // stands for the strength's histories
 
   [[nodiscard]] DoseUnit unit() const { return strength.unit; }
 };

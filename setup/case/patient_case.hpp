@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "engine/air_kerma/ctdi_phantom.hpp"
 #include "formats/ct/calibration_table.hpp"
 #include "geometry/shapes.hpp"
 #include "physics/material.hpp"
@@ -43,6 +44,7 @@ struct PaintedPhantom {
   FillCase background;
   std::vector<ShapeCase> shapes{};
   std::string where{};
+  std::optional<CtdiPhantom> ctdi{};  // the built-in phantom that all this stands for; its rods are scored
 };
 
 /// The table from CT number to density and material: the CSV file, else the rows, else the built-in table.

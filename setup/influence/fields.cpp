@@ -193,12 +193,18 @@ void check_path(const UncutField& uncut, std::span<const Window> windows, const 
 void check_sources_have_fields(const Case& asked) {
   for (const CaseSource& source : asked.sources) {
     const auto* analytic = std::get_if<AnalyticSource>(&source);
+    if (analytic != nullptr && analytic->shaping != BeamShaping{}) {
+      throw InputError(
+          fmt::format("{}: a field that is round or off its axis, or that has a spot, cannot be cut into "
+                      "beamlets; expected a centred rectangle",
+                      analytic->where));
+    }
     if (analytic != nullptr ? std::holds_alternative<Beam>(analytic->shape)
                             : std::holds_alternative<PlanSource>(source))
       continue;
-    throw InputError(
-        fmt::format("{} has no field to cut into beamlets; expected the type \"beam\" or \"plan\"",
-                    std::visit([](const auto& kind) { return kind.where; }, source)));
+    throw InputError(fmt::format(
+        "{} has no field to cut into beamlets; expected the type \"beam\", or \"plan\" with a linac",
+        std::visit([](const auto& kind) { return kind.where; }, source)));
   }
 }
 

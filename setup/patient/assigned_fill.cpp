@@ -22,7 +22,7 @@ constexpr double kDensestLikeWater = 1.2;
 constexpr double kLightestMetal = 3;
 
 const Material& library_material(std::string_view name) {
-  return *std::ranges::find(builtin_materials(), name, &Material::name);
+  return builtin_material(name);
 }
 
 /// Z/A: moles of electrons in a gram.

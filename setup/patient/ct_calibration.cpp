@@ -32,8 +32,7 @@ constexpr double kStepWidth = 1e-4;
 
 /// The electron density relative to water that a material has at 1 g/cm³.
 double electrons_at_unit_density(const Material& material) {
-  return electrons_per_gram(material) /
-         electrons_per_gram(*std::ranges::find(builtin_materials(), "water", &Material::name));
+  return electrons_per_gram(material) / electrons_per_gram(builtin_material("water"));
 }
 
 /// What the densities of a table's rows count.
@@ -43,8 +42,7 @@ struct DensityScale {
   /// A material's density in g/cm³, on this scale.
   [[nodiscard]] double of(double density, std::string_view material) const {
     if (!counts_electrons) return density;
-    return density *
-           electrons_at_unit_density(*std::ranges::find(builtin_materials(), material, &Material::name));
+    return density * electrons_at_unit_density(builtin_material(material));
   }
   [[nodiscard]] std::string_view unit() const {
     return counts_electrons ? "times water's electrons" : "g/cm3";

@@ -246,6 +246,7 @@ CtDraft draft_phantom(const ImagePhantom& asked, const std::optional<std::filesy
   resample_onto(draft, scan, matter, asked, air);
   if (calibration) draft.findings.ct->calibration_name = calibration->name;
   draft.findings.dicom = scan.dicom;
+  draft.findings.exposures = std::move(scan.exposures);
   draft.slice_positions = std::move(scan.slice_positions);
   return {std::move(draft), std::move(resolved)};
 }

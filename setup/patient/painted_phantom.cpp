@@ -31,7 +31,7 @@ std::string misfit_text(const Misfit& misfit) {
 PaintedDraft draft_phantom(const PaintedPhantom& asked, MaterialList& materials, Warnings& warnings) {
   require_memory(kBytesToSetUpAVoxel * asked.grid.voxel_count(), asked.where + ".size");
   const Fill background = materials.fill(asked.background);
-  PaintedPhantom resolved{asked.grid, materials.resolved(background), {}, asked.where};
+  PaintedPhantom resolved{asked.grid, materials.resolved(background), {}, asked.where, asked.ctdi};
   std::vector<Shape> shapes;
   for (const ShapeCase& shape : asked.shapes) {
     shapes.push_back({shape.solid, materials.fill(shape.fill)});

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/errors.hpp"
 #include "core/phases.hpp"
 #include "geometry/matter.hpp"
 #include "geometry/structure_algebra.hpp"
 #include "setup/patient/ct_phantom.hpp"
+#include "setup/patient/ctdi_rods.hpp"
 #include "setup/patient/painted_phantom.hpp"
 #include "setup/patient/structures.hpp"
 
@@ -37,15 +39,19 @@ std::vector<Material> take_used_materials(Phantom& phantom, const MaterialList& 
   return used;
 }
 
+void weigh_structures(Patient& patient) {
+  patient.structure_masses.clear();
+  for (const Structure& structure : *patient.structures)
+    patient.structure_masses.push_back(mass_of(structure, *patient.phantom));
+}
+
 /// Gives the patient the structures that its needs ask for, from those that were drawn.
 void settle_structures(Patient& patient) {
   const std::vector<Structure>& drawn = *patient.drawn_structures;
   patient.structures = patient.drawn_structures;
   if (patient.needs.whole_voxels && std::ranges::any_of(drawn, has_partial_voxels))
     patient.structures = std::make_shared<const std::vector<Structure>>(in_whole_voxels(drawn));
-  patient.structure_masses.clear();
-  for (const Structure& structure : *patient.structures)
-    patient.structure_masses.push_back(mass_of(structure, *patient.phantom));
+  weigh_structures(patient);
 }
 
 }  // namespace
@@ -98,6 +104,12 @@ Patient set_up_patient(const Case& asked, const SourceNeeds& needs) {
       scored.structures.push_back(std::move(derived));
     }
   }
+  if (const auto* painted = std::get_if<PaintedPhantom>(&asked.patient.phantom);
+      painted != nullptr && painted->ctdi) {
+    if (asked_structures)
+      throw InputError(asked_structures->where + ": none on a CTDI phantom, whose structures are its rods");
+    scored.structures = ctdi_rods(*painted->ctdi, phantom.grid);
+  }
   patient.phantom = std::make_shared<const Phantom>(std::move(phantom));
   patient.drawn_structures = std::make_shared<const std::vector<Structure>>(std::move(scored.structures));
   settle_structures(patient);
@@ -108,10 +120,24 @@ Patient set_up_patient(const Case& asked, const SourceNeeds& needs) {
 
 std::shared_ptr<const Patient> with_structures_for(std::shared_ptr<const Patient> patient,
                                                    const SourceNeeds& needs) {
-  if (patient->needs.whole_voxels == needs.whole_voxels) return patient;
+  if (patient->needs.whole_voxels == needs.whole_voxels && !patient->is_displaced) return patient;
   Patient changed = *patient;
   changed.needs.whole_voxels = needs.whole_voxels;
+  changed.is_displaced = false;
   settle_structures(changed);
+  return std::make_shared<const Patient>(std::move(changed));
+}
+
+std::shared_ptr<const Patient> with_tissue_alone(std::shared_ptr<const Patient> patient,
+                                                 std::span<const TissueShare> shares) {
+  if (shares.empty()) return patient;
+  std::vector<Structure> structures;
+  for (const Structure& structure : *patient->structures)
+    structures.push_back(without_bodies(structure, shares));
+  Patient changed = *patient;
+  changed.structures = std::make_shared<const std::vector<Structure>>(std::move(structures));
+  changed.is_displaced = true;
+  weigh_structures(changed);
   return std::make_shared<const Patient>(std::move(changed));
 }
 

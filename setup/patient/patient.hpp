@@ -5,10 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "formats/ct/exposure.hpp"
 #include "formats/dicom/dicom_context.hpp"
 #include "geometry/matter.hpp"
 #include "geometry/phantom.hpp"
 #include "geometry/structure.hpp"
+#include "geometry/tissue_shares.hpp"
 #include "setup/case/case.hpp"
 #include "setup/case/warnings.hpp"
 #include "setup/patient/source_needs.hpp"
@@ -43,7 +45,8 @@ struct DeviceRoi {
 /// What was found in making the phantom, for the record and for the checks of the sources.
 struct PatientFindings {
   std::optional<CtSummary> ct;
-  std::optional<DicomContext> dicom;  // of a DICOM CT
+  std::optional<DicomContext> dicom;     // of a DICOM CT
+  std::vector<SliceExposure> exposures;  // of its slices
   MassChanges mass;
 
   std::string structure_set_uid;       // the RTSTRUCT's SOPInstanceUID
@@ -68,9 +71,10 @@ struct Patient {
   std::vector<Material> materials;                           // those that fill a voxel
   std::vector<MaterialShare> shares;                         // of each of those
   std::shared_ptr<const std::vector<Structure>> structures;  // those that are scored
-  /// The same as they were drawn. They differ only if the sources need whole voxels.
+  /// The same as they were drawn. They differ only if the sources need whole voxels, or displace tissue.
   std::shared_ptr<const std::vector<Structure>> drawn_structures;
   std::vector<double> structure_masses;  // g, of the part of each within the phantom
+  bool is_displaced = false;             // seeds or applicators have taken their parts of the structures
   PatientFindings findings;
   SourceNeeds needs;  // of the sources that it was set up for
   Warnings warnings;  // of its own set-up, with which those of any sources begin
@@ -83,5 +87,9 @@ Patient set_up_patient(const Case& asked, const SourceNeeds& needs);
 /// The same patient, with its structures in whole voxels or as they were drawn, as other sources need them.
 std::shared_ptr<const Patient> with_structures_for(std::shared_ptr<const Patient> patient,
                                                    const SourceNeeds& needs);
+
+/// The same patient, without the parts of its structures that seeds and applicators take up.
+std::shared_ptr<const Patient> with_tissue_alone(std::shared_ptr<const Patient> patient,
+                                                 std::span<const TissueShare> shares);
 
 }  // namespace voxgray

@@ -201,12 +201,31 @@ void add_mixed_dose_rates(const Radiobiology& asked, const ListedResponses& by_s
   }
 }
 
+/// A sealed source's dose lies far from its decays. So among several sources, it must have the others' dose
+/// rate.
+bool are_like_seeds(const Radiobiology& asked, const SourceSetup& sources) {
+  const std::vector<KindFindings>& kinds = sources.findings.kinds;
+  const auto times_of = [](const KindFindings& kind) {
+    const auto* sealed = std::get_if<SealedFindings>(&kind);
+    return sealed != nullptr ? std::optional(std::pair(sealed->resolved.strength.half_life,
+                                                       sealed->resolved.strength.duration))
+                             : std::nullopt;
+  };
+  if (std::ranges::count(kinds, times_of(kinds.front()), times_of) == std::ssize(kinds))
+    return times_of(kinds.front()).has_value();
+  throw InputError(
+      fmt::format("{}: sealed sources can be added only to others of the same nuclide and duration_s. For an "
+                  "afterloader's dwells, "
+                  "give the result to voxgray bed with its fractions",
+                  asked.where));
+}
+
 }  // namespace
 
 void add_dose_rates(const Radiobiology& asked, const ListedResponses& by_structure, const Patient& patient,
                     const SourceSetup& sources, EffectModel& model, Warnings& warnings) {
   const std::vector<SourcePower> powers = powers_of_sources(asked, by_structure, patient, sources, warnings);
-  if (powers.size() == 1) {
+  if (powers.size() == 1 || are_like_seeds(asked, sources)) {
     model.dose_rate = known_shape(powers.front().rest, 0, asked.where);
     model.structure_dose_rates = powers.front().in_structures;
   } else {

@@ -16,7 +16,8 @@ namespace {
 /// Whether its dose comes in brief fractions.
 bool is_beam(const CaseSource& source) {
   if (const auto* analytic = std::get_if<AnalyticSource>(&source)) return !analytic->nuclide;
-  return std::holds_alternative<PlanSource>(source) || std::holds_alternative<PhaseSpaceSource>(source);
+  return std::holds_alternative<PlanSource>(source) || std::holds_alternative<PhaseSpaceSource>(source) ||
+         std::holds_alternative<ScannerSource>(source) || std::holds_alternative<BrachyPlanSource>(source);
 }
 
 /// Of a case that asks for a BED.
@@ -33,6 +34,8 @@ Delivery delivery_of(const Case& asked) {
   bool any_course = false, any_fraction = false;
   for (const CaseSource& source : asked.sources) {
     if (const auto* plan = std::get_if<PlanSource>(&source))
+      (plan->per_fraction ? any_fraction : any_course) = true;
+    if (const auto* plan = std::get_if<BrachyPlanSource>(&source))
       (plan->per_fraction ? any_fraction : any_course) = true;
   }
   if (any_course && any_fraction) {
@@ -74,7 +77,30 @@ void check_plan_has_even_fractions(const Radiobiology& asked, const PlanFindings
   }
 }
 
+/// The fractions of a brachytherapy plan, which must be alone, and must deliver each in a few minutes.
+int count_brachy_fractions(const Radiobiology& asked, const SourceFindings& sources) {
+  const BrachyFindings& found = *sources.brachy_plans().front();
+  if (sources.kinds.size() > 1 || found.delivery.groups.size() > 1)
+    throw InputError(fmt::format(
+        "{}: run each brachytherapy plan and each fraction_group apart, and add their BEDs", asked.where));
+  if (!found.has_brief_fractions()) {
+    throw InputError(
+        fmt::format("{}: the plan of {} is not of HDR, so its BED depends on repair; for a permanent "
+                    "implant, give its result to "
+                    "voxgray bed with half_life_s and repair_half_time_s",
+                    asked.where, found.resolved.where));
+  }
+  const int planned = found.delivery.fractions;
+  if (found.resolved.per_fraction && asked.fractions) return *asked.fractions;
+  if (planned >= 1 && planned <= Radiobiology::kMaxSessions && asked.fractions.value_or(planned) == planned)
+    return planned;
+  Quote{asked.where + ".fractions", asked.fractions ? fmt::to_string(*asked.fractions) : "missing"}.fail(
+      planned >= 1 ? fmt::format("{}, the fractions of the plan", planned)
+                   : "the number of fractions, as the plan gives none");
+}
+
 int count_fractions(const Radiobiology& asked, const SourceFindings& sources, Warnings& warnings) {
+  if (!sources.brachy_plans().empty()) return count_brachy_fractions(asked, sources);
   const std::vector<const PlanFindings*> plans = sources.plans();
   for (const PlanFindings* plan : plans) check_plan_has_even_fractions(asked, *plan, warnings);
   if (asked.fractions) return *asked.fractions;

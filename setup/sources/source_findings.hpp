@@ -11,6 +11,9 @@
 #include "setup/sources/phase_space/phase_space.hpp"
 #include "setup/sources/plan/plan.hpp"
 #include "setup/sources/radioembolisation/radioembolisation.hpp"
+#include "setup/sources/scanner/scanner_setup.hpp"
+#include "setup/sources/sealed/brachy_setup.hpp"
+#include "setup/sources/sealed/sealed_setup.hpp"
 #include "setup/sources/structure/structure_source.hpp"
 
 /// What was found in setting up a case's sources. The record and the report are written from this alone.
@@ -18,7 +21,8 @@ namespace voxgray {
 
 /// One alternative for each of CaseSource.
 using KindFindings = std::variant<AnalyticFindings, ActivityFindings, PhaseSpaceFindings, PlanFindings,
-                                  StructureSourceFindings, RadioembolisationFindings>;
+                                  StructureSourceFindings, RadioembolisationFindings, ScannerFindings,
+                                  SealedFindings, BrachyFindings>;
 
 struct ChainFindings;  // in setup/sources/chain/chain_findings.hpp
 
@@ -43,6 +47,10 @@ struct SourceFindings {
   [[nodiscard]] std::vector<CaseSource> resolved() const;
   /// For what concerns plans alone, such as an RTDOSE's references.
   [[nodiscard]] std::vector<const PlanFindings*> plans() const;
+  [[nodiscard]] std::vector<const BrachyFindings*> brachy_plans() const;
+  /// In Gy: the one that sealed sources state, or else that of a lone brachytherapy plan. Unset if they
+  /// differ.
+  [[nodiscard]] std::optional<double> prescription() const;
 };
 
 }  // namespace voxgray

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 #include <variant>
 
@@ -10,6 +11,7 @@
 #include "core/names.hpp"
 #include "engine/sources/traits.hpp"
 #include "setup/sources/chain/chains.hpp"
+#include "setup/sources/sealed/implant_checks.hpp"
 
 namespace voxgray {
 namespace {
@@ -52,6 +54,20 @@ std::uint64_t limit_histories(std::uint64_t recorded, const CaseSource& source,
         where_of(source), recorded, context.histories, recorded, context.index == 0 ? 1 : 0));
   }
   return std::min(context.histories, recorded);
+}
+
+/// Those of beams have a check of their own among themselves.
+void check_plans_share_a_period(const Case& asked) {
+  std::set<bool> periods;
+  for (const CaseSource& source : asked.sources) {
+    if (const auto* beams = std::get_if<PlanSource>(&source)) periods.insert(beams->per_fraction);
+    if (const auto* brachy = std::get_if<BrachyPlanSource>(&source)) periods.insert(brachy->per_fraction);
+  }
+  if (periods.size() < 2) return;
+  throw InputError(
+      fmt::format("{}: the sum of one fraction of a plan and all fractions of another would be neither; "
+                  "expected the same dose_per for every plan",
+                  asked.name));
 }
 
 void add_activities(const std::vector<double>& part, std::vector<double>& sums) {
@@ -131,6 +147,8 @@ SourceSetup set_up_sources(const Case& asked, const Patient& patient, Warnings& 
   }
   const std::vector<const PlanFindings*> plans = findings.plans();
   check_mixed_plans(plans, plans.size() < asked.sources.size(), warnings);
+  check_implant(asked, setup.sources, patient, warnings);
+  check_plans_share_a_period(asked);
   share_out(setup.sources, findings);
   set_up_chains(asked, patient, setup, warnings);
   return setup;

@@ -68,12 +68,12 @@ TEST_F(GpuBackend, ItsHighDosesGiveThePrecisionOfTheWholeTally) {
   const std::unique_ptr<Backend> backend =
       make_cuda_backend(Model(problem, resolve_settings(problem, VarianceReduction::kAuto)));
   backend->run({0, 100'000});
-  EXPECT_FALSE(backend->high_doses(1e-6, UncertaintyTarget::kMinDensity)) << "they are too many to pay";
+  EXPECT_FALSE(backend->high_doses({UncertaintyTarget::kMinDensity, 1e-6})) << "they are too many to pay";
   const UncertaintyTarget target{.uncertainty = 0.01, .threshold = 0.2};
-  const std::vector<TallyEntry> high = backend->high_doses(target.threshold, UncertaintyTarget::kMinDensity)
+  const std::vector<TallyEntry> high = backend->high_doses({UncertaintyTarget::kMinDensity, target.threshold})
                                            .value_or(std::vector<TallyEntry>{});
-  const Precision whole = measure_precision(target, problem, tally_of(*backend, {}), 1000);
-  const Precision part = measure_precision(target, problem, high, 100'000, 1000);
+  const Precision whole = measure_precision(target, problem, tally_of(*backend, {}), {100'000, 1000});
+  const Precision part = measure_precision(target, problem, high, {100'000, 1000}).value_or(Precision{});
   EXPECT_LT(whole.uncertainty, 0.1);
   EXPECT_EQ(part.uncertainty, whole.uncertainty);
   EXPECT_EQ(part.unseen, whole.unseen);
@@ -88,12 +88,16 @@ TEST(Precision, OfAListOfEntriesIsThatOfTheWholeTally) {
     if (tally.voxels[index].sum != WideSum{}) entries.push_back({tally.voxels[index], index});
   }
   std::ranges::shuffle(entries, std::mt19937(1));
-  const UncertaintyTarget target{.uncertainty = 0.01, .threshold = 0.3};
-  const Precision whole = measure_precision(target, problem, tally, 1000);
-  const Precision listed = measure_precision(target, problem, entries, tally.histories, 1000);
-  EXPECT_LT(whole.uncertainty, 0.5);
-  EXPECT_EQ(listed.uncertainty, whole.uncertainty);
-  EXPECT_EQ(listed.unseen, whole.unseen);
+  const TallyScale scale{tally.histories, 1000, model.view().scale.units_per_mev};
+  for (const UncertaintyTarget& target :
+       {UncertaintyTarget{.uncertainty = 0.01, .threshold = 0.3},
+        UncertaintyTarget{.region = UncertaintyTarget::Region::kIsodose, .isodose = 5e-11}}) {
+    const Precision whole = measure_precision(target, problem, tally, scale);
+    const Precision listed = measure_precision(target, problem, entries, scale).value_or(Precision{});
+    EXPECT_LT(whole.uncertainty, 0.5);
+    EXPECT_EQ(listed.uncertainty, whole.uncertainty);
+    EXPECT_EQ(listed.unseen, whole.unseen);
+  }
 }
 
 /// Over the voxels above a twentieth of the maximum, two runs differ as their uncertainties say they should.

@@ -109,6 +109,7 @@ struct Recorder final : Intake {
   void take_sampled(HistoryRange range) override {
     for (std::uint64_t history = range.first; history < range.end(); ++history) streams.insert(history);
   }
+  void take_sealed(HistoryRange /*range*/) override {}
   void take_drawn(HistoryRange /*range*/, const Share& /*share*/, const Sampler& /*sampler*/) override {}
   void take_listed(const ParticleGroups& piece, std::uint64_t first_stream, std::uint32_t /*uses*/) override {
     for (std::size_t i = 0; i < piece.count(); ++i) {

@@ -34,11 +34,14 @@ struct Options {
   std::optional<double> uncertainty{};
   std::optional<double> above{};  ///< in the voxels above this part of the maximum; the default, 0.5
   std::optional<std::string> in_structure{};  ///< in this structure's voxels
-  std::optional<std::string> of_mean{};       ///< in this structure's mean dose
+  std::optional<std::string> of_mean{};       ///< in this structure's mean dose, or in those of "all"
   std::optional<double> time_limit_s{};       ///< ends the run with the histories so far
 
   std::uint64_t first_history = 0;  ///< for a job that takes a part of one seed's histories
   std::vector<int> gpus{};          ///< the numbers of the cards; none takes all that are usable
+  /// Or measure the uncertainty in the voxels at this dose. For sealed sources, the default is their
+  /// prescription.
+  std::optional<double> isodose{};
 };
 
 /// A row of structures.csv, and its curve in dvh.csv. The doses are in the result's unit, and of the part of

@@ -38,7 +38,11 @@ function heading() {
 const verdictBox = ({ key, title, meaning }, lines) => element("div", { class: `box verdict ${key}` },
   element("p", {}, element("strong", { class: "title" }, title), meaning), bullets(lines));
 
-function genericBox({ commissioned }) {
+function genericBox({ commissioned, points }) {
+  if (points) {
+    return element("div", { class: "box generic" }, element("strong", {}, "The source is a model of its dimensions. "),
+      "It was not measured in this clinic, and its dose in water may differ from the planning system's tables by a per cent or more.");
+  }
   return commissioned ? "" : element("div", { class: "box generic" },
     element("strong", {}, "The beam model is not commissioned for this machine. "),
     "It is generic, or was not fitted to this clinic's measurements. A difference may be the model's, and agreement is weaker evidence.");
@@ -53,7 +57,7 @@ function identity(plan, index) {
       ["Plan", joined(planTitle(plan, index), name)], ["Planned with", plan.planning_system]]),
     factList([...models.flatMap(({ machine, energy, model, commissioned }) => [["Machine", joined(machine, energy)],
       ["Model", `${model} (${commissioned ? "commissioned" : "not commissioned"})`]]),
-    ["Compared", joined(plan.quantity, plan.dose_of)], ["Maximum", `${number(plan.maximum_Gy)} Gy, as planned`]]));
+    ["Compared", joined(plan.quantity, plan.dose_of)], ["Maximum", plan.gamma && `${number(plan.maximum_Gy)} Gy, ${plan.points ? "at which both doses are cut off" : "as planned"}`]]));
 }
 
 function signing() {
@@ -76,15 +80,15 @@ function firstSheet(plan, sheet, index) {
 
 function methodSection(plan) {
   const { tolerances, gamma, shift, fit } = plan;
-  const rows = [
-    ...plan.calculation.map(({ label, text }) => [label, text]),
+  const ofVolume = () => [
     ["Compared in", `voxels of ${plan.spacing_mm.map(exact).join(" × ")} mm, without air and the patient's outermost layer`],
     ["Gamma", `${tolerances.gamma_dose_percent} % of the planned maximum, ${tolerances.gamma_distance_mm} mm, in 3D; ${gamma.points} points `
       + `where either dose reaches ${tolerances.gamma_threshold_percent} % of that maximum; mean ${fixed(gamma.mean, 2)}`],
     ["Noise", `${fixed(plan.noise_percent)} % of the maximum in a voxel of the high dose. It is smoothed out of the difference `
       + "between the doses for gamma, D95, D2, the curves and the pictures."],
     ["Fit", fit && `The doses differ by ${fixed(fit.rms_before_percent)} % of the maximum (rms), and by ${fixed(fit.rms_after_percent)} % after `
-      + `the fit.${shift ? ` The shift is (${shift.vector_mm.map(signed).join(", ")}) mm to the left, posterior and superior.` : ""}`],
+      + `the fit.${shift ? ` The shift is (${shift.vector_mm.map(signed).join(", ")}) mm to the left, posterior and superior.` : ""}`]];
+  const rows = [...plan.calculation.map(({ label, text }) => [label, text]), ...(gamma ? ofVolume() : []),
     ["Plan's UID", plan.plan?.uid], ["Dose's UID", plan.plan?.dose_uids.join(", ")]];
   return element("section", { class: "together dense" }, element("h2", {}, "Calculation"), factList(rows));
 }
@@ -111,9 +115,9 @@ async function showPlans() {
     const sheet = report.sheets[index];
     const pictures = element("div", { class: "new-sheet" });
     show("#plans", sheets(`${patientText(plan)} · plan ${planTitle(plan, index)}`, sheet.words, ...firstSheet(plan, sheet, index),
-      pictures, structuresSection(plan), beamsSection(plan),
+      ...(sheet.pictures ? [pictures, structuresSection(plan)] : []), plan.points ? pointsSection(plan) : beamsSection(plan),
       plan.findings.length ? element("section", {}, element("h2", {}, "Set-up"), findingsTable(plan.findings)) : "", methodSection(plan)));
-    await drawPictures(sheet.pictures, plan, pictures);
+    if (sheet.pictures) await drawPictures(sheet.pictures, plan, pictures);
   }
   find("#status").remove();
 }

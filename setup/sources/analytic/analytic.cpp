@@ -5,6 +5,10 @@
 #include <utility>
 #include <variant>
 
+#include "core/errors.hpp"
+#include "engine/air_kerma/air_kerma.hpp"
+#include "engine/sources/emissions.hpp"
+#include "engine/sources/shaped_beam.hpp"
 #include "setup/sources/common/beam_path.hpp"
 #include "setup/sources/common/nuclide_checks.hpp"
 #include "setup/sources/common/structure_activity.hpp"
@@ -34,6 +38,30 @@ void move_back_to_source(const Beam& beam, std::vector<Ray>& rays) {
   for (Ray& ray : rays) ray.start = ray.at(-dot(ray.start - beam.position, ray.direction));
 }
 
+/// The photons that give the air kerma, in vacuum. A divergent beam's spread over its solid angle.
+double photons_for(const AirKerma& kerma, const AnalyticSource& source) {
+  const Beam& beam = std::get<Beam>(source.shape);
+  const double area = kerma.distance ? cone_of(beam, source.shaping).solid_angle() * square(*kerma.distance)
+                                     : field_area(beam, source.shaping);
+  if (area == 0)
+    throw InputError(
+        fmt::format("{}: a beam without an area has no air kerma; give its particles", source.where));
+  std::vector<Emission> emissions = spectrum_emissions(ParticleKind::kPhoton, source.spectrum);
+  drop_empty(emissions);
+  return 1e-3 * kerma.milligray / air_kerma(emissions) * area * square(kCmPerMm);
+}
+
+ShapedBeam shaped_beam_of(const AnalyticSource& source) {
+  const Beam& beam = std::get<Beam>(source.shape);
+  if (beam.field_distance) {
+    const FieldCone cone = cone_of(beam, source.shaping);
+    if (!(cone.solid_angle() > FieldCone::kLeastEfficiency * cone.drawn_solid_angle()))
+      throw InputError(fmt::format(
+          "{}: the field is too small for its distance from the axis; aim the beam at it", source.where));
+  }
+  return {beam, source.shaping, source.particle, source.spectrum};
+}
+
 }  // namespace
 
 SourceNeeds needs_of(const AnalyticSource& /*asked*/, bool /*of_first_release*/) {
@@ -48,6 +76,8 @@ PreparedSource<AnalyticFindings> set_up_source(const AnalyticSource& asked, cons
   source.spectrum = asked.spectrum;
   source.weight = asked.strength.histories;
   std::visit([&](const auto& shape) { source.shape = shape; }, asked.shape);
+  if (asked.shaping != BeamShaping{}) source.shape = shaped_beam_of(asked);
+  if (asked.air_kerma) source.weight = photons_for(*asked.air_kerma, asked);
 
   std::vector<double> activities;
   if (asked.nuclide) {
