@@ -11,29 +11,28 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
+from made_up_patient import (
+    AXIAL,
+    Ellipsoid,
+    Triple,
+    centres,
+    painted,
+    pixels,
+    save,
+    write_ct,
+    write_structures,
+)
 from make_plan import item
 from pydicom import uid
-from pydicom.dataset import Dataset, FileMetaDataset
+from pydicom.dataset import Dataset
 from scipy.ndimage import gaussian_filter
 from scipy.spatial.transform import Rotation
 
-Triple = tuple[float, float, float]
-
 
 @dataclass
-class Tissue:
-    """An ellipsoid, in mm."""
-
-    centre: Triple
-    half_axes: Triple
-    ct_number: float
+class Tissue(Ellipsoid):
     kbq_ml: float = 0  # at the administration
     half_life_h: float = 60  # effective
-
-    def share(self, points: np.ndarray, voxel_mm: float) -> np.ndarray:
-        """About how much of the voxel at each point lies inside."""
-        radius = np.linalg.norm((points - self.centre) / self.half_axes, axis=-1)
-        return np.clip(0.5 + (1 - radius) * min(self.half_axes) / voxel_mm, 0, 1)
 
 
 # Where two overlap, the later one wins.
@@ -56,53 +55,6 @@ ADMINISTRATION = datetime(2025, 3, 3, 10)
 CT_SHAPE, CT_VOXEL_MM = (60, 64, 80), 4.0  # shapes are [z, y, x]
 SPECT_SHAPE, SPECT_VOXEL_MM = (52, 56, 70), 4.5
 BLUR_SIGMA_MM, SPECT_NOISE, CT_NOISE_HU = 4.0, 0.2, 10
-AXIAL = [1, 0, 0, 0, 1, 0]
-PATIENT = {"PatientName": "Phantom", "PatientID": "tutorial"}
-
-
-def centres(shape: tuple[int, int, int], voxel_mm: float) -> np.ndarray:
-    """The (x, y, z) of each voxel of a grid around the origin."""
-    return (np.moveaxis(np.indices(shape)[::-1], 0, -1) - (np.array(shape[::-1]) - 1) / 2) * voxel_mm
-
-
-def painted(points: np.ndarray, voxel_mm: float, outside: float, values: list[float]) -> np.ndarray:
-    volume = np.full(points.shape[:3], outside, float)
-    for tissue, value in zip(TISSUES.values(), values, strict=True):
-        volume += tissue.share(points, voxel_mm) * (value - volume)
-    return volume
-
-
-def save(path: Path, sop_class: str, *parts: Dataset) -> None:
-    data = item(SOPClassUID=sop_class, SOPInstanceUID=uid.generate_uid(), **PATIENT)
-    for part in parts:
-        data.update(part)
-    data.file_meta = FileMetaDataset()
-    data.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
-    data.is_little_endian, data.is_implicit_VR = True, False
-    data.save_as(path, write_like_original=False)
-
-
-def pixels(values: np.ndarray, voxel_mm: float) -> Dataset:
-    return item(
-        Rows=values.shape[-2],
-        Columns=values.shape[-1],
-        PixelSpacing=[voxel_mm, voxel_mm],
-        SamplesPerPixel=1,
-        PhotometricInterpretation="MONOCHROME2",
-        BitsAllocated=16,
-        BitsStored=16,
-        HighBit=15,
-        PixelRepresentation=0,
-        PixelData=np.round(np.maximum(values, 0)).astype("<u2").tobytes(),
-    )
-
-
-def write_ct(folder: Path, numbers: np.ndarray, visit: Dataset) -> None:
-    series = item(Modality="CT", SeriesInstanceUID=uid.generate_uid(), RescaleSlope=1, RescaleIntercept=-1024)
-    for index, corner in enumerate(centres(CT_SHAPE, CT_VOXEL_MM)[:, 0, 0]):
-        place = item(ImagePositionPatient=corner.tolist(), ImageOrientationPatient=AXIAL)
-        plane = pixels(numbers[index] + 1024, CT_VOXEL_MM)
-        save(folder / f"CT{index:02}.dcm", uid.CTImageStorage, visit, series, place, plane)
 
 
 def write_spect(folder: Path, kbq_ml: np.ndarray, visit: Dataset) -> None:
@@ -147,50 +99,18 @@ def write_day(folder: Path, hours: float, shift: Triple, turn: Triple) -> Datase
     folder.mkdir()
 
     in_patient = centres(CT_SHAPE, CT_VOXEL_MM) @ rotation.T + shift
-    numbers = painted(in_patient, CT_VOXEL_MM, -1000, [tissue.ct_number for tissue in TISSUES.values()])
-    write_ct(folder, numbers + rng.normal(0, CT_NOISE_HU, CT_SHAPE), visit)
+    numbers = painted(
+        in_patient, CT_VOXEL_MM, -1000, [(tissue, tissue.ct_number) for tissue in TISSUES.values()]
+    )
+    write_ct(folder, numbers + rng.normal(0, CT_NOISE_HU, CT_SHAPE), CT_VOXEL_MM, visit)
 
     in_patient = centres(SPECT_SHAPE, SPECT_VOXEL_MM) @ rotation.T + shift
-    levels = [tissue.kbq_ml * 2 ** (-hours / tissue.half_life_h) for tissue in TISSUES.values()]
+    levels: list[tuple[Ellipsoid, float]] = [
+        (tissue, tissue.kbq_ml * 2 ** (-hours / tissue.half_life_h)) for tissue in TISSUES.values()
+    ]
     blurred = gaussian_filter(painted(in_patient, SPECT_VOXEL_MM, 0, levels), BLUR_SIGMA_MM / SPECT_VOXEL_MM)
     write_spect(folder, blurred * rng.normal(1, SPECT_NOISE, SPECT_SHAPE), visit)
     return visit
-
-
-def contours(tissue: Tissue) -> list[Dataset]:
-    """An ellipse on each slice of the CT that cuts the tissue."""
-    angles = np.linspace(0, 2 * np.pi, 90, endpoint=False)
-    rings = []
-    for z in centres(CT_SHAPE, CT_VOXEL_MM)[:, 0, 0, 2]:
-        height = (z - tissue.centre[2]) / tissue.half_axes[2]
-        if abs(height) < 1:
-            radius = np.sqrt(1 - height**2)
-            on_sphere = np.column_stack(
-                [radius * np.cos(angles), radius * np.sin(angles), np.full(90, height)]
-            )
-            rings.append(np.round(on_sphere * tissue.half_axes + tissue.centre, 2).ravel().tolist())
-    return [
-        item(ContourGeometricType="CLOSED_PLANAR", NumberOfContourPoints=90, ContourData=ring)
-        for ring in rings
-    ]
-
-
-def write_structures(path: Path, visit: Dataset) -> None:
-    numbered = list(enumerate(OUTLINED, 1))
-    structures = item(
-        Modality="RTSTRUCT",
-        StudyInstanceUID=visit.StudyInstanceUID,
-        StructureSetROISequence=[
-            item(ROINumber=number, ROIName=name, ReferencedFrameOfReferenceUID=visit.FrameOfReferenceUID)
-            for number, name in numbered
-        ],
-        ROIContourSequence=[
-            item(ReferencedROINumber=number, ContourSequence=contours(TISSUES[name]))
-            for number, name in numbered
-        ],
-        RTROIObservationsSequence=[item(ReferencedROINumber=number) for number, _ in numbered],
-    )
-    save(path, uid.RTStructureSetStorage, structures)
 
 
 def main() -> None:
@@ -201,7 +121,10 @@ def main() -> None:
         parser.error(f"{study} is there already")
     study.mkdir(parents=True)
     visits = [write_day(study / name, *day) for name, day in DAYS.items()]
-    write_structures(study / "structures.dcm", visits[0])
+    outlined: dict[str, Ellipsoid] = {name: TISSUES[name] for name in OUTLINED}
+    write_structures(
+        study / "structures.dcm", outlined, centres(CT_SHAPE, CT_VOXEL_MM)[:, 0, 0, 2], visits[0]
+    )
 
     for name in OUTLINED:
         tissue = TISSUES[name]

@@ -5,6 +5,7 @@ import unittest
 import numpy as np
 import pydicom
 from beams import ideal_linac, parallel_photons, static_beam, write_iaea, write_plan
+from brachy_plans import write_brachy_plan
 from program import BACKEND, Json, ProgramTest, read_nrrd, record_of
 from scans import item
 
@@ -22,6 +23,23 @@ BEAM = {
     "direction": [1, 0, 0],
     "field_mm": [20, 20],
 }
+ROUND_BEAM = {key: value for key, value in BEAM.items() if key != "field_mm"} | {"field_diameter_mm": 20}
+SCANNER = {
+    "type": "scanner",
+    "path": "axial",
+    "energy_MeV": 0.1,
+    "source_distance_mm": 500,
+    "fan_mm": 30,
+    "collimation_mm": 10,
+    "isocentre_mm": [0, 0, 20],
+}
+SEED = {
+    "type": "sealed",
+    "model": "ir192-mbdca-generic",
+    "position_mm": [-20, -20, -20],
+    "direction": [0, 0, 1],
+}
+SEED |= {"strength": {"decays": 5e12}}
 POINT = {"type": "point", "nuclide": "Y-90", "position_mm": [20, 20, 20]}
 
 
@@ -77,6 +95,12 @@ class Sums(MixtureTest):
     def test_a_plan_and_a_beam(self) -> None:
         self.assert_is_sum(PLAN, with_particles(BEAM, 1.5e12))
 
+    def test_a_scanner_and_a_round_beam(self) -> None:
+        self.assert_is_sum(with_particles(SCANNER, 1e13), with_particles(ROUND_BEAM, 1e12))
+
+    def test_a_sealed_source_and_a_plan(self) -> None:
+        self.assert_is_sum(SEED, PLAN)
+
     def test_two_plans(self) -> None:
         self.assert_is_sum(PLAN, OTHER_PLAN)
 
@@ -89,7 +113,15 @@ class Sums(MixtureTest):
 
 class SameBits(MixtureTest):
     def test_after_resuming_or_merging_and_from_the_resolved_input(self) -> None:
-        case = case_of(PLAN, with_particles(PHASE_SPACE, 4e12), with_particles(BEAM, 1e12), histories=3000)
+        write_brachy_plan(self.folder / "hdr.dcm")
+        others = (PHASE_SPACE, 4e12), (BEAM, 1e12), (ROUND_BEAM, 1e12), (SCANNER, 1e12)
+        sources = [
+            PLAN,
+            *(with_particles(*each) for each in others),
+            SEED,
+            {"type": "plan", "file": "hdr.dcm"},
+        ]
+        case = case_of(*sources, histories=3000)
         resolved = self.run_case(case, out="whole")["input"]
         self.run_case(case, "--histories", 1100, out="first")
         self.run_case(case, "--histories", 1900, "--first-history", 1100, out="second")

@@ -9,6 +9,7 @@ from typing import Any
 
 import jsonschema
 from beams import write_beam_files
+from brachy_plans import write_brachy_plan
 from program import ROOT, Json, ProgramTest, small_case
 from scans import write_export
 from schema_walk import SCHEMA, VALIDATOR, Place, describes, is_closed, parts_at
@@ -70,7 +71,7 @@ def is_tied(place: Place) -> bool:
         or "calibration" in place[:-1]
         or place[0] == "radiobiology"
         or place[-1] in {"strength", "imaged_nuclide", "structures"}
-        or in_source[-1:] in {("calibration",), ("time_s",)}
+        or in_source[-1:] in {("calibration",), ("time_s",), ("distance_mm",), ("linac",), ("energies",)}
         or in_source[-2:] == ("register", "ct")
     )
 
@@ -80,6 +81,9 @@ class SchemaTest(ProgramTest):
         super().setUp()
         write_export(self.folder)
         write_beam_files(self.folder)
+        write_brachy_plan(self.folder / "hdr.dcm")
+        (self.folder / "tube.csv").write_text("z_mm,angle_deg,thickness_mm,mA\n0,0,1,100\n20,30,20,200\n")
+        (self.folder / "spectrum.csv").write_text("energy (keV),photons\n40,1\n50,2\n60,1\n")
 
     def complaint(self, case: Json) -> str:
         done = self.voxgray(
@@ -183,7 +187,7 @@ class Schema(SchemaTest):
                 continue
             text = changed(case, place, "1")
             self.assertFalse(VALIDATOR.is_valid(text), place)
-            found = re.search(r"expected a (whole )?number from (\S+) to (\S+)", self.complaint(text))
+            found = re.search(r"expected a (whole )?number from (\S+) to ([^\s,]+)", self.complaint(text))
             assert found, place
             for end, outwards in ((json.loads(found[2]), -1), (json.loads(found[3]), 1)):
                 beyond = end + outwards * (1 if found[1] else 1e-9 * abs(end) + 1e-300)

@@ -21,7 +21,7 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "tests/validation"))
 
-from implants import with_implants, write_labels  # noqa: E402
+from implants import ORGANS, with_implants, write_labels, write_organs  # noqa: E402
 from patient_cases import patient_cases  # noqa: E402
 from public_files import PublicFiles, Volume  # noqa: E402
 
@@ -81,10 +81,10 @@ class Timer:
 WHOLE_COLUMNS = ["Case", "Whole, s", "Set-up", "Transport", "Output", "Histories", "Uncertainty, %"]
 
 
-def whole_command(timer: Timer, name: str, case: Json, target: str = "1%") -> list[str]:
-    timing = timer.run(case, 1e12, "--uncertainty", target, "--format", "dcm", "--quiet")
+def whole_command(timer: Timer, name: str, case: Json, target: str = "1%", *options: str) -> list[str]:
+    timing = timer.run(case, 1e12, "--uncertainty", target, "--format", "dcm", "--quiet", *options)
     seconds = [timing.seconds, *(timing.record["seconds"][key] for key in ("setup", "transport", "output"))]
-    reached = 100 * timing.record["summary"]["mean_uncertainty"]
+    reached = 100 * timing.record["target"]["reached"]
     return [name, *(f"{each:.2f}" for each in seconds), f"{timing.record['histories']:.3g}", f"{reached:.2f}"]
 
 
@@ -103,6 +103,48 @@ def study(timer: Timer) -> Rows:
     subprocess.run([str(word) for word in make], stdout=sys.stderr, check=True)
     in_folder = replace(timer, files=PublicFiles(timer.files.folder, folder))
     yield whole_command(in_folder, "lu-177-study", json.loads((folder / "study.json").read_text()))
+
+
+def brachytherapy(timer: Timer) -> Rows:
+    """Each plan is moved into the whole abdominal CT, at 1 mm. Making the seeds needs pydicom."""
+    yield WHOLE_COLUMNS
+    implant = timer.files.scratch / "implant"
+    subprocess.run([sys.executable, "-B", ROOT / "data/examples/make_implant.py", implant], check=True)
+    phantom = {"ct": timer.files.unpacked("abdomen"), "spacing_mm": [1] * 3}
+    three_channels = timer.files.path("brachy/plans/gammamed-three-channels.dcm")
+    for name, file, shift in (
+        ("hdr-1mm", three_channels, [0, -15, -290]),
+        ("seeds-1mm", implant / "RP.dcm", [-56, -19, -250]),
+    ):
+        plan = {"type": "plan", "file": file, "placement": {"shift_mm": shift}}
+        yield whole_command(timer, name, {"phantom": phantom, "sources": [plan]})
+    own = {"phantom": {"ct": implant, "spacing_mm": [1] * 3}, "structures": {"rtstruct": implant / "RS.dcm"}}
+    yield whole_command(
+        timer, "seeds-tutorial", own | {"sources": [{"type": "plan", "file": implant / "RP.dcm"}]}
+    )
+
+
+def scan(timer: Timer) -> Rows:
+    """The scan that made the abdominal CT, as far as its headers tell it. It stops on its worst organ."""
+    yield WHOLE_COLUMNS
+    organs = timer.files.scratch / "organs.nrrd"
+    write_organs(organs)
+    masks = [{"name": name, "image": organs, "label": label} for label, name in enumerate(ORGANS, 1)]
+    helix = dict.fromkeys(
+        ("source_distance_mm", "fan_mm", "collimation_mm", "pitch", "current_by_z"), "ct"
+    ) | {
+        "type": "scanner",
+        "path": "helical",
+        "spectrum": ROOT / "data/examples/tube-120kv.spk",
+        "bowtie": {"material": "aluminium", "angle_deg": [0, 10, 20, 30], "thickness_mm": [1, 8, 25, 35]},
+        "isocentre_mm": [5, 0, -375],
+        "end_z_mm": -175,
+        "strength": {"ctdi_vol_mGy": 10, "ctdi_phantom": "body"},
+    }
+    case = timer.on_abdomen(helix) | {"structures": {"masks": masks}}
+    yield whole_command(timer, "helix-2mm", case, "0.5%", "--of-mean", "all")
+    del case["phantom"]["spacing_mm"]
+    yield whole_command(timer, "helix, the CT's voxels", case, "0.5%", "--of-mean", "all")
 
 
 def metal(timer: Timer) -> Rows:
@@ -165,7 +207,9 @@ def reading(timer: Timer) -> Rows:
 
 
 # Reading comes first, while this process is small: a child's peak memory is never below its parent's.
-PARTS = {part.__name__: part for part in (reading, commands, study, metal, decays, reduction)}
+PARTS = {
+    part.__name__: part for part in (reading, commands, study, brachytherapy, scan, metal, decays, reduction)
+}
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ set(VOXGRAY_FUZZ_COMPILER clang++-22 CACHE STRING "A clang that has libFuzzer")
 set(VOXGRAY_FUZZ_OPTIMISATION -O0 CACHE STRING "-O0 compiles sooner; -O1 suits long runs")
 
 set(parsers formats/text formats/dicom formats/ct formats/dose formats/structures formats/phase_space
-            formats/registration input setup)
+            formats/registration formats/spectrum formats/brachy input setup)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/*.cpp")
 file(GLOB_RECURSE parsers CONFIGURE_DEPENDS ${parsers})
 add_library(fuzzed_parsers OBJECT EXCLUDE_FROM_ALL ${parsers})

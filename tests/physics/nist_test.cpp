@@ -124,13 +124,14 @@ class Nist : public testing::TestWithParam<const char*> {
     return material.constituents.size() == 1 ? 0.015 : 0.01;
   }
 
-  void expect_agreement(const std::string& quantity, double tolerance, const Function& engine) const {
+  void expect_agreement(const std::string& quantity, double tolerance, const Function& engine,
+                        double highest = kMaxEnergy) const {
     const bool photon = quantity == "attenuation" || quantity == "absorption";
     const std::map<double, double> nist = read_nist(GetParam(), quantity);
     ASSERT_GE(nist.size(), 35U);
     double worst = 0, worst_energy = 0;
     for (const auto& [energy, value] : nist) {
-      if (photon && near_an_edge(energy)) continue;
+      if ((photon && near_an_edge(energy)) || energy > highest) continue;
       const double deviation = engine(energy) / value - 1;
       EXPECT_NEAR(deviation, 0, tolerance) << energy << " MeV";
       if (std::abs(deviation) > std::abs(worst)) {
@@ -161,6 +162,16 @@ TEST_P(Nist, EnergyAbsorption) {
   EnergyAbsorption absorption(material, tables.view());
   expect_agreement("absorption", radiative_tolerance(),
                    [&](double energy) { return absorption(static_cast<float>(energy)); });
+}
+
+/// Up to 500 keV, electrons radiate less than the tolerance.
+TEST_P(Nist, Kerma) {
+  const PhotonTables tables = photon_tables(material);
+  const auto coefficient = [&](double energy) {
+    const auto own = static_cast<float>(energy);
+    return tables.view().kerma(kUnderTest, own, PhotonGrid::locate(own)) / energy;
+  };
+  expect_agreement("absorption", radiative_tolerance(), coefficient, 0.5);
 }
 
 TEST_P(Nist, CollisionStoppingPower) {

@@ -54,6 +54,30 @@ def test_every_kind_of_source_gives_the_programs_bits(program):
         np.testing.assert_array_equal(vg.run(given, histories=300, **DEVICE).dose, vg.read(str(index)).array)
 
 
+def test_a_spekpy_model_gives_the_dose_of_its_file():
+    file = ROOT / "data/examples/tube-120kv.spk"
+    kev, per_kev, _ = np.loadtxt(file, delimiter=";").T
+
+    class Spek:
+        def get_spectrum(self, diff=True):
+            return kev, per_kev * (1 if diff else 2)
+
+    beam = {key: value for key, value in BEAM.items() if key != "energy_MeV"}
+    of_model, of_file = (
+        vg.run(case(sources=[beam | {"spectrum": each}]), **DEVICE) for each in (Spek(), file)
+    )
+    np.testing.assert_allclose(of_model.dose, of_file.dose, rtol=1e-4)
+
+
+def test_a_run_stops_on_an_isodose():
+    seed = {"type": "sealed", "model": "i125-6711", "position_mm": [0, 0, 0], "direction": [0, 0, 1]}
+    tank = {"size": [9, 9, 9], "spacing_mm": [2, 2, 2], "origin_mm": [-8, -8, -8], "material": "water"}
+    given = {"phantom": tank, "sources": [seed | {"strength": {"air_kerma_U": 1, "permanent": True}}]}
+    target = vg.run(given, uncertainty=0.05, isodose=60, histories=ENDLESS, **DEVICE).record["target"]
+    assert target["isodose"] == pytest.approx(60)
+    assert 0 < target["reached"] <= 0.05
+
+
 def test_a_saved_result_from_arrays_resumes_and_merges(program):
     whole = vg.run(case_with_target(), histories=5000, output="whole", **DEVICE)
     with vg.Simulator(case_with_target(), **DEVICE) as simulator:
