@@ -40,6 +40,8 @@ nav:
       - Second check: tutorials/second-check.md
       - Lu-177 therapy: tutorials/therapy.md
       - Radioembolisation: tutorials/radioembolisation.md
+      - CT scan: tutorials/ct-scan.md
+      - Seed implant: tutorials/seed-implant.md
   - Guides:
       - guides/ct.md
       - guides/comparing.md
@@ -52,6 +54,8 @@ nav:
           - patients.md
           - label-maps.md
           - materials.md
+          - beams.md
+          - scanners.md
           - plans.md
           - linacs.md
           - tank-data.md
@@ -65,6 +69,9 @@ nav:
           - alpha-emitters.md
           - radioembolisation.md
           - organ-doses.md
+      - Brachytherapy:
+          - brachytherapy.md
+          - source-models.md
       - Commands and results:
           - commands.md
           - runs.md
@@ -98,6 +105,8 @@ nav:
           - methods/linac.md
           - methods/commissioning.md
           - methods/time-activity.md
+          - methods/scanners.md
+          - methods/sealed-sources.md
       - Analysis:
           - methods/dvh.md
           - methods/comparison.md

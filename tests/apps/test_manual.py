@@ -22,7 +22,7 @@ NUMBER = r"[-+]?\d+\.?\d*(?:e[-+]\d+)?"
 NOISY = re.compile(
     r"Maximum dose|Mean uncertainty|Energy per|\d+ mm |(Body|Tumor|Lung) "
     r"|Tumour |Normal liver|both lungs|Activity needed|With that activity"
-    r"|(Liver|Lesion|Kidney) \d"
+    r"|(Liver|Lesion|Kidney|Right lobe|Left lobe|Lung bases|Prostate|Rectum) \d|Rods "
 )
 # A comparison of short runs says nothing of these.
 VERDICT = re.compile(r"Pass rate|Result |Verdict |Figures |Target's mean|Beam's")
@@ -118,6 +118,24 @@ class RadioembolisationTutorial(TutorialTest):
             self.assert_dose(row, 0)
         shunt = record_of(self.folder / "spheres")["radioembolisation"][0]["lung_shunt"]
         self.assertAlmostEqual(shunt["fraction"], 0.06, delta=0.001)
+
+
+class CtScanTutorial(TutorialTest):
+    def test_the_index_and_the_organs_doses_are_as_shown(self) -> None:
+        self.follow("ct-scan", 1_000_000)
+        self.assert_dose("Rods CTDI100 of ", 2)
+        for structure in ("Right lobe ", "Left lobe ", "Lung bases "):
+            self.assert_dose(structure, 2)
+
+
+class SeedImplantTutorial(TutorialTest):
+    def test_both_doses_are_as_shown(self) -> None:
+        self.follow("seed-implant", 500_000)
+        for structure in ("Prostate ", "Rectum "):
+            self.assert_dose(structure, 2)
+        in_tissue = [line for line in self.printed if line.startswith("Prostate 54.722")]
+        self.shown, self.printed = self.shown[-2:], in_tissue
+        self.assert_dose("Prostate ", 2)
 
 
 @unittest.skipUnless(shutil.which("plastimatch"), "plastimatch is not installed")

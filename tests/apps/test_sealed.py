@@ -131,7 +131,7 @@ class Applicators(SealedTest):
 
 class SealedQuantities(SealedTest):
     def test_dose_to_water_in_fat_is_higher_by_their_absorption(self) -> None:
-        """NIST's coefficients at 30 keV, as in tests/physics/nist.txt. The block is too small to soften it."""
+        """NIST's coefficients at 30 keV, as in tests/physics/nist.txt. The block hardly scatters."""
         line = {
             "name": "Line",
             "half_life_s": 1e6,

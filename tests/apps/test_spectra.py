@@ -44,7 +44,7 @@ class SpectrumFiles(ProgramTest):
             clean.replace(",", "\t"),
             "Energie [keV];Photonen\n40,5;1\n41,5;2\n42,5;1\n;\n",
             '"E/MeV","N"\n"0.0425","1"\n"0.0415","2"\n"0.0405","1"',
-            "# 80 kV, mean 0.04 MeV\n# keV  fluence\n39.5 0\n 40.5  1e3\n41.5 2E+3 # the peak\n\n42.5 1000\n43.5 0\n",
+            "# mean 0.04 MeV\n# keV  n\n39.5 0\n 40.5  1e3\n41.5 2E+3 # peak\n\n42.5 1000\n43.5 0\n",
             "lower keV,upper keV,n\n40,41,1\n41,42,2\n42,43,1\n",
             "Upper edge (keV),n\n41,1\n42,2\n43,1\n",
         ):

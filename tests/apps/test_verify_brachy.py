@@ -19,7 +19,7 @@ PRESCRIPTION = 6
 
 
 def in_water(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:
-    """Of two fractions, with the GammaMed's consensus Λ. Side on and within 30 mm, g and F are 1 within 1 %."""
+    """Of two fractions, with the GammaMed's consensus Λ. Side on, g and F are 1 within 1 %."""
     squares = [x**2 + y**2 + (z - place[2]) ** 2 for place, _ in DWELLS]
     return sum(2 * 40_000 * 20 / 3600 * 1.1165 / np.maximum(square, 1) for square in squares)
 
