@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 # C is for ITK, whose package file looks for HDF5.
-project(voxgray VERSION 0.7.0 LANGUAGES C CXX)
+project(voxgray VERSION 0.8.0 LANGUAGES C CXX)
 
 option(VOXGRAY_CUDA "Build the CUDA back end if a toolkit is found" ON)
 option(VOXGRAY_MPI "Build the MPI module if MPI is found" ON)

@@ -199,7 +199,7 @@ BedResult bed(const DoseInput& input, const BedOptions& options, const Callbacks
   StructuredDose placed;
   if (!options.structures.empty() || !options.masks.empty())
     placed = place_structures(dose, options.structures, dose.frame_of_reference_uid, origin.patient,
-                              options.masks, rounded_structures_of_run(origin));
+                              options.masks, structure_changes_of_run(origin));
   if (placed.resampled) throw InputError(fmt::format("{} has uneven bins; expected even voxels", dose.name));
   const EffectModel model = model_of_dose(asked, origin, placed.structures);
   callbacks.warn_of(bed_warnings(origin, std::move(placed.warnings)));

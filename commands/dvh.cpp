@@ -55,7 +55,7 @@ DvhTables dvh(const DoseInput& input, const DvhOptions& options, const Callbacks
     throw InputError("`structures` is empty; expected at least one file");
   const auto [dose, origin] = load_dose(input);
   StructuredDose placed = place_structures(dose, options.structures, dose.frame_of_reference_uid,
-                                           origin.patient, options.masks, rounded_structures_of_run(origin));
+                                           origin.patient, options.masks, structure_changes_of_run(origin));
   for (const std::string& warning : origin.warnings) placed.warnings.push_back("the dose's run: " + warning);
   const std::optional<Phantom> phantom = add_masses(origin, dose, placed);
   if (!origin.is_exact())

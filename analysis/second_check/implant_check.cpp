@@ -46,10 +46,10 @@ PlanCheck judge_implant(DoseMap planned, double prescription, const Phantom& pha
   return check.judge();
 }
 
-PointFigures judge_point(std::string name, Vec3d position, double planned, PointDose ours,
-                         double prescription, double distance_to_source, const CheckLimits& limits) {
+PointFigures judge_point(std::string name, Vec3d position, double planned, PointDose ours, double least_base,
+                         double distance_to_source, const CheckLimits& limits) {
   constexpr double kLeastDistance = 4;  // mm; nearer, the dose changes by over half within a voxel of 1 mm
-  const double base = std::max(planned, prescription / 2);
+  const double base = std::max(planned, least_base);
   Figure difference =
       judge_difference((ours.dose - planned) / base, ours.dose * ours.uncertainty / base, limits.point);
   if (distance_to_source < kLeastDistance) difference.state = State::kNotJudged;

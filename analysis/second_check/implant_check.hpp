@@ -27,9 +27,9 @@ PlanCheck judge_implant(DoseMap planned, double prescription, const Phantom& pha
                         std::vector<float> dose, std::span<const float> uncertainty,
                         const CheckLimits& limits);
 
-/// The difference is a part of the planned dose, or of half the prescription if that is more. Within 4 mm of
+/// The difference is a part of the planned dose, or of `least_base` if that is more. Within 4 mm of
 /// a source's centre it is not judged.
-PointFigures judge_point(std::string name, Vec3d position, double planned, PointDose ours,
-                         double prescription, double distance_to_source, const CheckLimits& limits);
+PointFigures judge_point(std::string name, Vec3d position, double planned, PointDose ours, double least_base,
+                         double distance_to_source, const CheckLimits& limits);
 
 }  // namespace voxgray

@@ -47,18 +47,19 @@ std::vector<std::string> add_structures(const Compared& compared, const std::vec
     mark_noise(placed.structures, placed.grid, dose, nullptr, dvh);
     extras.dvhs.push_back(std::move(dvh));
   };
-  // Two doses on the same voxels get the same structures, which are rounded if either run's were.
+  // Two doses on the same voxels get the same structures, with what either run did to its own.
   const bool share_bins = same_bins(reference.edges, evaluated.edges);
-  const auto rounded_second = rounded_structures_of_run(compared.evaluated.origin);
-  auto rounded_first = rounded_structures_of_run(compared.reference.origin);
-  if (!rounded_first && share_bins) rounded_first = rounded_second;
+  const StructureChanges of_second = structure_changes_of_run(compared.evaluated.origin);
+  StructureChanges of_first = structure_changes_of_run(compared.reference.origin);
+  if (!of_first.rounded && share_bins) of_first.rounded = of_second.rounded;
+  if (of_first.displaced.empty() && share_bins) of_first.displaced = of_second.displaced;
 
-  StructuredDose first = place_structures(reference, paths, frame, patient, {}, rounded_first);
+  StructuredDose first = place_structures(reference, paths, frame, patient, {}, of_first);
   add_dvh(first, reference, first.dvh);
   if (!first.resampled && share_bins) {
     add_dvh(first, evaluated, dose_volume_histograms(first.structures, first.grid, evaluated.dose));
   } else {
-    const StructuredDose second = place_structures(evaluated, paths, frame, patient, {}, rounded_second);
+    const StructuredDose second = place_structures(evaluated, paths, frame, patient, {}, of_second);
     add_dvh(second, evaluated, second.dvh);
   }
   if (!first.resampled) extras.outlined = std::move(first.structures);

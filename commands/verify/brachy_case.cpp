@@ -190,6 +190,8 @@ BrachyCase set_up_brachy_plan(const CheckContext& context, const ExportedPlan& p
   const auto& [index, clinic, options] = context;
   BrachyPlanSource source{.where = "its source", .path = plan.path, .known_models = clinic.sealed_models};
   if (source.known_models.empty()) source.known_models = builtin_capsules();
+  source.averages_directions = true;
+  source.decays_in_treatment = clinic.decays_in_treatment;
   source.shift.emplace();  // the export's own references have tied the plan to its CT
   Warnings given_by_set_up{Doubts::accepting_all()};
   const BrachyFindings found = read_brachy_source(source, given_by_set_up);

@@ -21,12 +21,14 @@ std::vector<PointFigures> judge_points(const BrachyCase& brachy, const RunResult
   const BrachyDelivery& delivery = brachy.plan().delivery;
   const auto listed =
       std::ranges::count_if(delivery.points, [](const PlanPoint& point) { return point.dose.has_value(); });
+  // Without a volume, even a point of low dose must show an error in the strength.
+  const double least_base = brachy.planned ? brachy.prescription / 2 : 0;
   std::vector<PointFigures> points;
   for (const auto& [name, position, dose, is_prescribed] : delivery.points) {
     const std::optional<PointDose> ours =
         dose_at_point(brachy.setup.problem.phantom->grid, result.dose, result.uncertainty, position);
     if (!dose || !ours) continue;
-    points.push_back(judge_point(name, position, *dose, *ours, brachy.prescription,
+    points.push_back(judge_point(name, position, *dose, *ours, least_base,
                                  distance_to_dwells(position, delivery), limits));
     if (is_prescribed && listed > 1) points.back().dose.difference.state = State::kNotJudged;
   }

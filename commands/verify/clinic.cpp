@@ -138,9 +138,10 @@ Clinic read_clinic(const std::optional<std::filesystem::path>& path) {
   clinic.file = path->string();
   const JsonNode root = JsonNode::parse(read_text(*path, JsonNode::kMaxBytes), clinic.file);
   root.allow_keys({"name", "machines", "scanners", "dose_to", "voxel_mm", "tolerances", "ssd_tolerance_mm",
-                   "structures", "materials", "sealed_models"});
+                   "structures", "materials", "sealed_models", "decay_in_treatment"});
   const Locator locator{path->parent_path()};
   if (root["name"].present()) clinic.name = read_name(root["name"]);
+  if (root["decay_in_treatment"].present()) clinic.decays_in_treatment = root["decay_in_treatment"].flag();
   const bool has_sealed = root["sealed_models"].present();  // and then may have nothing else
   if (has_sealed) {
     for (const JsonNode& item : root["sealed_models"].items(1, kMaxEntries, "source models"))

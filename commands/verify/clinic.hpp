@@ -36,6 +36,7 @@ struct Clinic {
   std::map<std::string, PlanSource> machines;  // each with its models, and as yet without a plan
   std::vector<ClinicScanner> scanners;
   std::vector<std::shared_ptr<const CapsuleModel>> sealed_models;  // if empty, the built-in ones
+  std::optional<bool> decays_in_treatment;                         // as a brachytherapy plan's
   std::vector<MaterialCase> materials;
   ClinicStructures structures;
   std::optional<DoseQuantity> dose_to;

@@ -95,9 +95,11 @@ std::vector<Emission> in_narrow_bins(std::span<const Emission> emissions) {
   std::vector<Emission> narrow;
   for (const Emission& whole : emissions) {
     if (whole.low == whole.high) narrow.push_back(whole);
-    for (double low = whole.low; low < whole.high; low = narrow.back().high) {
+    double low = whole.low;
+    while (low < whole.high) {
       const double high = std::min(kWidestRatio * low, whole.high);
       narrow.push_back({whole.particle, low, high, whole.yield * (high - low) / (whole.high - whole.low)});
+      low = high;
     }
   }
   return narrow;

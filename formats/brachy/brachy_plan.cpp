@@ -70,8 +70,10 @@ std::map<int, BrachySource> read_brachy_sources(const DicomElements& file) {
       item.fail(kAirKermaRate, "above 0 and up to 1e7 uGy/h at 1 m");
     if (source.half_life) *source.half_life *= kSecondsPerDay;
     for (const DicomElements& machine : file.items(kMachines))
-      source.names.insert(source.names.end(), {machine.utf8(kModelName), machine.utf8(kMachineName)});
+      source.afterloader_names.insert(source.afterloader_names.end(),
+                                      {machine.utf8(kModelName), machine.utf8(kMachineName)});
     std::erase(source.names, "");
+    std::erase(source.afterloader_names, "");
     if (!sources.emplace(whole_number_of(item, kSourceNumber), source).second)
       item.fail(kSourceNumber, "each number once");
   }
@@ -79,8 +81,7 @@ std::map<int, BrachySource> read_brachy_sources(const DicomElements& file) {
   return sources;
 }
 
-BrachyChannel read_channel(const DicomElements& item, const BrachyPlan& plan,
-                           std::span<const Catheter> catheters) {
+BrachyChannel read_channel(const DicomElements& item, const BrachyPlan& plan, const ChannelContext& context) {
   BrachyChannel channel;
   channel.number = whole_number_of(item, kChannelNumber);
   const bool is_obvious = !item.has(kReferencedSource) && plan.sources.size() == 1;
@@ -90,7 +91,7 @@ BrachyChannel read_channel(const DicomElements& item, const BrachyPlan& plan,
   if (plan.type == "PDR") channel.pulses = whole_number_of(item, kPulses);
   if (channel.pulses < 1) item.fail(kPulses, "at least one pulse");
   try {
-    channel.stops = read_stops(item, plan.is_permanent, catheters);
+    channel.stops = read_stops(item, context);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{} (channel {})", error.what(), channel.number));
   }
@@ -105,7 +106,9 @@ BrachyChannel read_channel(const DicomElements& item, const BrachyPlan& plan,
 }
 
 std::vector<ApplicationSetup> read_application_setups(const DicomElements& file, const BrachyPlan& plan) {
-  const std::vector<Catheter> catheters = read_private_catheters(file);
+  ChannelContext context{.is_permanent = plan.is_permanent, .catheters = read_private_catheters(file)};
+  for (const DicomElements& item : file.items(kSetups))
+    context.has_weights |= std::ranges::any_of(item.items(kChannels), has_time_weights);
   std::vector<ApplicationSetup> setups;
   std::size_t stops = 0;
   for (const DicomElements& item : file.items(kSetups)) {
@@ -115,7 +118,7 @@ std::vector<ApplicationSetup> read_application_setups(const DicomElements& file,
     for (const DicomElements& accessory : item.items(kAccessories))
       setup.has_shield |= accessory.text(kAccessoryType) == "SHIELD";
     for (const DicomElements& channel : item.items(kChannels)) {
-      setup.channels.push_back(read_channel(channel, plan, catheters));
+      setup.channels.push_back(read_channel(channel, plan, context));
       setup.has_shield |= !channel.items(kChannelShields).empty();
       stops += std::max<std::size_t>(setup.channels.back().stops.size(), 1);
       if (stops > ChannelStop::kMaxCount)

@@ -19,7 +19,8 @@ struct BrachySource {
   double air_kerma_strength = 0;    // U, which is also µGy/h at 1 m
   std::optional<double> half_life;  // s
   std::string reference_date;
-  std::vector<std::string> names;  // whatever the plan calls it and its afterloader
+  std::vector<std::string> names;  // whatever the plan calls it
+  std::vector<std::string> afterloader_names{};
 };
 
 struct BrachyChannel {

@@ -125,9 +125,8 @@ void add_directions(std::vector<BrachyPoint>& points, std::span<const Catheter> 
 
 /// The standard has one seed to a channel, but planning systems also write a needle with all its seeds as
 /// one.
-std::vector<ChannelStop> seeds_of(const DicomElements& channel, std::span<const BrachyPoint> points) {
-  const bool has_weights =
-      std::ranges::any_of(points, [](const BrachyPoint& point) { return point.weight > 0; });
+std::vector<ChannelStop> seeds_of(const DicomElements& channel, std::span<const BrachyPoint> points,
+                                  bool has_weights) {
   std::vector<ChannelStop> seeds;
   std::vector<double> weights;
   for (std::size_t first = 0, last = 0; first < points.size(); first = last = last + 1) {
@@ -149,7 +148,6 @@ std::vector<ChannelStop> seeds_of(const DicomElements& channel, std::span<const 
 std::vector<ChannelStop> dwells_of(const DicomElements& channel, std::span<const BrachyPoint> points) {
   const double seconds = channel.number(kChannelTime);
   if (!(seconds >= 0 && seconds <= 1e9)) channel.fail(kChannelTime, "0 to 1e9 seconds");
-  if (seconds == 0) return {};
   const double final_weight = channel.number(kFinalWeight);
   std::vector<ChannelStop> dwells;
   double gained = 0;
@@ -194,11 +192,23 @@ std::vector<Catheter> read_private_catheters(const DicomElements& plan) {
   return catheters;
 }
 
-std::vector<ChannelStop> read_stops(const DicomElements& channel, bool is_permanent,
-                                    std::span<const Catheter> catheters) {
+bool has_time_weights(const DicomElements& channel) {
+  return std::ranges::any_of(channel.items(dicom::kBrachyControlPoints), [](const DicomElements& point) {
+    return point.optional_number(kTimeWeight) > 0.0;
+  });
+}
+
+std::vector<ChannelStop> read_stops(const DicomElements& channel, const ChannelContext& context) {
+  // An unused channel need not have positions.
+  const bool has_no_time = channel.optional_number(kChannelTime) == 0.0;
+  const bool lacks_weights = context.has_weights && !has_time_weights(channel);
+  if (has_no_time && (!context.is_permanent || lacks_weights)) return {};
+  if (context.is_permanent && lacks_weights && !channel.items(dicom::kBrachyControlPoints).empty())
+    channel.fail(dicom::kBrachyControlPoints,
+                 "time weights as in the other channels, or a ChannelTotalTime of 0 if it has no seed");
   std::vector<BrachyPoint> points = read_brachy_points(channel);
-  add_directions(points, catheters);
-  return is_permanent ? seeds_of(channel, points) : dwells_of(channel, points);
+  add_directions(points, context.catheters);
+  return context.is_permanent ? seeds_of(channel, points, context.has_weights) : dwells_of(channel, points);
 }
 
 }  // namespace voxgray

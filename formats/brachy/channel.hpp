@@ -30,8 +30,16 @@ using Catheter = std::vector<Vec3d>;
 /// Oncentra keeps a structure set with the catheters in a private element of its plans.
 std::vector<Catheter> read_private_catheters(const DicomElements& plan);
 
+bool has_time_weights(const DicomElements& channel);
+
+/// What the rest of the plan tells about a channel.
+struct ChannelContext {
+  bool is_permanent = false;
+  bool has_weights = false;  // some channel has; a permanent plan without any has a seed at each place
+  std::vector<Catheter> catheters;
+};
+
 /// Those without any time are left out. A source that moves while its time runs is put every millimetre.
-std::vector<ChannelStop> read_stops(const DicomElements& channel, bool is_permanent,
-                                    std::span<const Catheter> catheters);
+std::vector<ChannelStop> read_stops(const DicomElements& channel, const ChannelContext& context);
 
 }  // namespace voxgray

@@ -18,7 +18,7 @@ namespace voxgray {
 
 /// What an RTDOSE says that it is the sum of (PS3.3, C.8.8.3). Each part is empty if it is not stated.
 struct DoseSum {
-  std::string type;             // DoseSummationType: PLAN, MULTI_PLAN, FRACTION, BEAM, BEAM_SESSION...
+  std::string type;  // DoseSummationType: PLAN, MULTI_PLAN, FRACTION, BEAM, BEAM_SESSION...; see sum()
   std::set<std::string> plans;  // their UIDs
   std::set<int> fraction_groups, beams;
 };
@@ -29,12 +29,13 @@ struct DoseReferences {
   std::vector<DicomValue> plan{};  // the summation type and the sequence of plans; empty if unknown
   std::string quantity{};          // such as "dose to water", for the series description
   bool uncommissioned = false;     // of a plan on a linac model that is no real machine
+  std::string medium{};  // TissueHeterogeneityCorrection, which is written for brachytherapy: WATER or IMAGE
 
   /// The UID of the frame of reference. Empty if there is none, or if it was made up for a phantom and so
   /// tells nothing.
   [[nodiscard]] std::string known_frame() const;
   /// What the dose is the sum of. Empty if that is unknown, or if the plan was made up for a dose that has
-  /// none.
+  /// none. The application setups of BRACHY are taken for their whole fraction group, and so it is FRACTION.
   [[nodiscard]] DoseSum sum() const;
 };
 

@@ -283,6 +283,8 @@ std::string DoseReferences::known_frame() const {
 DoseSum DoseReferences::sum() const {
   DoseSum sum;
   add_to_sum(plan, sum);
+  if (constexpr std::string_view kSetups = "BRACHY"; sum.type.starts_with(kSetups))
+    sum.type.replace(0, kSetups.size(), "FRACTION");
   const auto made_up = [](const std::string& uid) { return uid.starts_with(dicom::kOwnPlanRoot); };
   return std::ranges::any_of(sum.plans, made_up) ? DoseSum() : sum;
 }

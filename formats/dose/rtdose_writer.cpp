@@ -219,6 +219,7 @@ void write_rtdose(const std::filesystem::path& path, const Grid& grid, std::span
   for (const Values& part :
        {context_values(whole.context), whole.plan, series_values(whole, unit), grid_values(grid)})
     all.insert(all.end(), part.begin(), part.end());
+  if (!whole.medium.empty()) all.push_back({{0x3004, 0x0014, "TissueHeterogeneityCorrection"}, whole.medium});
   write_dicom(path, all, pixels);
 }
 

@@ -18,8 +18,8 @@ struct NumberRows {
 };
 
 /// Numbers stand apart by blanks, tabs, semicolons or commas. A comma between digits is a decimal comma if
-/// the row is parted by other means. `has_title` takes the first line as words, whatever it holds. Throws
-/// InputError.
-NumberRows read_number_rows(const std::filesystem::path& path, std::size_t max_rows, bool has_title);
+/// the row is parted by other means. `is_egsnrc` reads as Fortran does there: the first line is a title,
+/// whatever it holds, and words after a line's numbers are passed over. Throws InputError.
+NumberRows read_number_rows(const std::filesystem::path& path, std::size_t max_rows, bool is_egsnrc);
 
 }  // namespace voxgray

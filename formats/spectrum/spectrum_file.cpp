@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <regex>
 #include <span>
 
 #include "core/errors.hpp"
@@ -65,18 +66,40 @@ bool says_any(std::string_view words, std::initializer_list<std::string_view> cl
                              [&](std::string_view clue) { return words.find(clue) != words.npos; });
 }
 
+/// The first in a title. One that follows a number is that of a voltage or a mean, and one after "per" or
+/// "photons/" is the values'.
+std::optional<Unit> first_unit(const std::string& title) {
+  static const std::regex kUnit("(^|[^a-z])([km]?)ev([^a-z]|$)"),
+      kOfAnother("([0-9]|(photons|counts|fluence) ?/|\\bper)[ _(]*$");
+  std::smatch found;
+  if (!std::regex_search(title, found, kUnit) ||
+      std::regex_search(found.prefix().str() + found.str(1), kOfAnother))
+    return std::nullopt;
+  if (found.length(2) == 0) return Unit::kEv;
+  return found.str(2) == "k" ? Unit::kKev : Unit::kMev;
+}
+
+/// At a line's start, those two words are the titles of two columns.
+bool names_energy_fluence(const std::string& titles) {
+  static const std::regex kLater("[a-z].*energy[ _-]?fluence");
+  return std::regex_search(titles, kLater);
+}
+
 /// What the line above the numbers tells. Earlier lines may speak of a voltage or a mean energy in any unit.
-SpectrumHints stated_by_titles(const std::filesystem::path& path, const std::string& titles) {
-  const std::string text = lower_case(titles);
-  const std::size_t end_of_first = std::min(text.find_first_of(",;\t"), text.size());
-  const std::string all = csv_word(text), first = csv_word(text.substr(0, end_of_first));
-  if (says_any(csv_word(text.substr(end_of_first)), {"energyfluence"}))
-    refuse_spectrum(
-        path,
-        "its values are an energy fluence; expected numbers of particles, so divide each by its energy");
-  SpectrumHints stated;
-  if (says_any(all, {"kev"}) != says_any(all, {"mev"}))
-    stated.unit = says_any(all, {"kev"}) ? Unit::kKev : Unit::kMev;
+SpectrumHints stated_by_titles(const std::filesystem::path& path, std::span<const std::string> header) {
+  constexpr std::size_t kLongestTitles = 300;
+  const auto titles_of = [](const std::string& line) { return lower_case(line.substr(0, kLongestTitles)); };
+  for (const std::string& line :
+       header.last(std::min<std::size_t>(header.size(), 2))) {  // units may have a row
+    if (names_energy_fluence(titles_of(line)))
+      refuse_spectrum(
+          path,
+          "its values are an energy fluence; expected numbers of particles, so divide each by its energy");
+  }
+  const std::string text = titles_of(header.back());
+  const std::string first_title = text.substr(0, text.find_first_of(",;\t"));
+  const std::string all = csv_word(text), first = csv_word(first_title);
+  SpectrumHints stated{.unit = first_unit(first_title)};
   if (says_any(first, {"centre", "center", "mid"})) stated.energies = Energies::kCentres;
   if (says_any(first, {"lower"})) stated.energies = Energies::kLowerEdges;
   if (says_any(first, {"upper"})) stated.energies = Energies::kUpperEdges;
@@ -93,7 +116,7 @@ SpectrumTable column_table(const std::filesystem::path& path, NumberRows file) {
       file.header, [](const std::string& line) { return line.starts_with("# spekpy version"); });
   const std::size_t columns = file.rows.front().numbers.size();
   SpectrumTable table;
-  if (!file.header.empty()) table.stated = stated_by_titles(path, file.header.back());
+  if (!file.header.empty()) table.stated = stated_by_titles(path, file.header);
   if (is_spekpy) table.stated = {Unit::kKev, Energies::kCentres, Values::kPerEnergy};
   const bool has_edges = columns == 3 && !is_spekpy;
   if (file.rows.front().numbers[0] > file.rows.back().numbers[0]) std::ranges::reverse(file.rows);
@@ -177,13 +200,13 @@ std::vector<SpectrumBin> bins_of_table(const std::filesystem::path& path, const 
                                       given.where, key, fmt::join(names, R"(", ")")));
   };
   if (!unit)
-    ask_for("the unit of its energies is ambiguous, as no title names keV or MeV", "energy_unit",
+    ask_for("the unit of its energies is ambiguous, as their title names none", "energy_unit",
             SpectrumHints::kUnitNames);
   if (!kind && has_fine_bins(table)) kind = Energies::kCentres;
   if (!kind)
     ask_for("its energies are far apart or uneven, so what they stand for is ambiguous", "energies",
             SpectrumHints::kEnergiesNames);
-  const double to_mev = unit == Unit::kKev ? 1e-3 : 1;
+  const double to_mev = std::array{1e-6, 1e-3, 1.0}.at(static_cast<std::size_t>(unit.value()));
 
   std::vector<SpectrumBin> bins;
   if (kind == Energies::kLines) {
@@ -214,9 +237,9 @@ std::vector<SpectrumBin> read_spectrum_file(const std::filesystem::path& path, c
   const std::string extension = lower_case(path.extension().string());
   const bool is_named_egsnrc = extension == ".spectrum" || extension == ".ensrc";
   std::optional<SpectrumTable> table;
-  if (is_named_egsnrc) table = egsnrc_table(read_number_rows(path, kMaxSpectrumBins + 1, /*has_title=*/true));
+  if (is_named_egsnrc) table = egsnrc_table(read_number_rows(path, kMaxSpectrumBins + 1, /*is_egsnrc=*/true));
   if (!table) {
-    NumberRows file = read_number_rows(path, kMaxSpectrumBins + 1, /*has_title=*/false);
+    NumberRows file = read_number_rows(path, kMaxSpectrumBins + 1, /*is_egsnrc=*/false);
     table = egsnrc_table(file);
     if (!table) table = column_table(path, std::move(file));
   }

@@ -14,10 +14,10 @@ namespace voxgray {
 
 /// What the user says of a table.
 struct SpectrumHints {
-  enum class Unit : std::uint8_t { kKev, kMev };
+  enum class Unit : std::uint8_t { kEv, kKev, kMev };
   enum class Energies : std::uint8_t { kCentres, kLowerEdges, kUpperEdges, kLines };
   enum class Values : std::uint8_t { kPerBin, kPerEnergy };
-  static constexpr std::array<std::string_view, 2> kUnitNames{"keV", "MeV"};
+  static constexpr std::array<std::string_view, 3> kUnitNames{"eV", "keV", "MeV"};
   static constexpr std::array<std::string_view, 4> kEnergiesNames{"centres", "lower_edges", "upper_edges",
                                                                   "lines"};
   static constexpr std::array<std::string_view, 2> kValuesNames{"per_bin", "per_energy"};

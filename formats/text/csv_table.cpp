@@ -187,6 +187,27 @@ void check_ungrouped(std::string_view cell, std::string_view name, Range range, 
   }
 }
 
+void check_column_ungrouped(std::span<const std::string> cells, double highest, std::string_view where) {
+  const std::string* grouped = nullptr;
+  bool has_whole = false;
+  for (const std::string& cell : cells) {
+    const double size = std::abs(csv_number(cell, "a value", {-HUGE_VAL, HUGE_VAL}, where));
+    const std::size_t mark = cell.find_first_of(".,eE");
+    if (mark == cell.npos) {
+      has_whole |= size > 0;
+    } else if (cell.size() == mark + 4 && cell.find_first_of("eE") == cell.npos && size >= 1 && size < 1000 &&
+               1000 * size <= highest) {
+      grouped = &cell;
+    } else {
+      return;
+    }
+  }
+  if (grouped == nullptr || !has_whole) return;
+  throw InputError(fmt::format(
+      "{}: {:?} stands among whole numbers, and so may be in thousands; write them without grouping", where,
+      *grouped));
+}
+
 std::string csv_text(std::string_view text) {
   const std::size_t first = text.find_first_not_of(" \t\r\n");
   const bool formula = first != text.npos && std::string_view("=+-@").find(text[first]) != text.npos;

@@ -56,6 +56,10 @@ double csv_number(std::string_view cell, std::string_view name, Range range, std
 /// Refuses a number such as 1,200, which could be either 1.2 or 1200 within the range.
 void check_ungrouped(std::string_view cell, std::string_view name, Range range, std::string_view where);
 
+/// For a column in which three decimals are ordinary. Refuses it if it looks like whole numbers of which the
+/// larger ones are grouped, as 900 and 1,100.
+void check_column_ungrouped(std::span<const std::string> cells, double highest, std::string_view where);
+
 /// A text as a cell of a CSV file, quoted as in RFC 4180. A spreadsheet takes even a quoted "=1+1" for a
 /// formula, unless an apostrophe leads.
 std::string csv_text(std::string_view text);

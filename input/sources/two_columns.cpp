@@ -15,7 +15,8 @@ constexpr std::size_t kMaxColumnRows = 100'000;
 std::vector<CsvRow> rows_of_file(const std::filesystem::path& path, ColumnKey place, ColumnKey value) {
   const std::string needed = fmt::format("the columns {} and {}", place.name, value.name);
   const auto column_of = [&](const std::string& word) -> std::optional<std::size_t> {
-    if (word == csv_word(place.name)) return 0;
+    const bool is_in_degrees = word == "angle" || word == "angledegrees";  // a ° is not part of a word
+    if ((is_in_degrees ? "angledeg" : word) == csv_word(place.name)) return 0;
     if (word == csv_word(value.name)) return 1;
     return std::nullopt;
   };
@@ -31,15 +32,23 @@ std::vector<CsvRow> rows_of_file(const std::filesystem::path& path, ColumnKey pl
 TwoColumns read_two_columns(const JsonNode& node, const Locator& locator, ColumnKey place, ColumnKey value) {
   std::map<double, double> rows;
   const auto add = [&](double at, double number, const std::string& where) {
-    if (!rows.emplace(at, number).second)
-      throw InputError(fmt::format("{} repeats the {} {:g}; expected each once", where, place.name, at));
+    if (rows.emplace(at, number).first->second != number)
+      throw InputError(
+          fmt::format("{} repeats the {} {:g} with another value; expected one", where, place.name, at));
   };
   if (node["file"].present()) {
     if (node[place.name].present() || node[value.name].present())
       node["file"].fail("either a file or the two lists, not both");
-    for (const auto& [where, cells] : rows_of_file(locator.path(node["file"]), place, value))
+    const std::filesystem::path path = locator.path(node["file"]);
+    std::vector<std::string> place_cells, value_cells;
+    for (const auto& [where, cells] : rows_of_file(path, place, value)) {
       add(csv_number(cells[0], place.name, place.range, where),
           csv_number(cells[1], value.name, value.range, where), where);
+      place_cells.push_back(cells[0]);
+      value_cells.push_back(cells[1]);
+    }
+    check_column_ungrouped(place_cells, place.range.max, path.string());
+    check_column_ungrouped(value_cells, value.range.max, path.string());
     if (rows.size() < 2) node["file"].fail("a table of two rows or more");
   } else {
     const std::vector<JsonNode> places = node[place.name].items(2, kMaxColumnRows, "numbers");

@@ -159,6 +159,34 @@ void unpack_parts(const JsonNode& node, PackedArrays& arrays, Description& descr
   description.alpha_dose = std::make_shared<const std::vector<float>>(std::move(dose));
 }
 
+void pack_displaced(std::span<const TissueShare> displaced, Json& json, std::vector<std::string>& sections) {
+  if (displaced.empty()) return;
+  std::vector<std::uint32_t> voxels;
+  std::vector<float> shares;
+  for (const auto [voxel, share] : displaced) {
+    voxels.push_back(voxel);
+    shares.push_back(share);
+  }
+  json["displaced_voxels"] = displaced.size();
+  pack_array(voxels, sections);
+  pack_array(shares, sections);
+}
+
+std::vector<TissueShare> unpack_displaced(const JsonNode& count, const Grid& grid, PackedArrays& arrays) {
+  if (!count.present()) return {};
+  const std::size_t size = count.whole_number(1, grid.voxel_count());
+  const std::vector<std::uint32_t> voxels = arrays.take<std::uint32_t>(size);
+  std::vector<TissueShare> displaced;
+  for (const float share : arrays.take<float>(size)) {
+    const std::uint32_t voxel = voxels[displaced.size()];
+    const bool ascends = displaced.empty() || voxel > displaced.back().voxel;
+    arrays.require(ascends && voxel < grid.voxel_count() && share >= 0 && share <= 1,
+                   "a voxel's share of tissue is out of range");
+    displaced.push_back({voxel, share});
+  }
+  return displaced;
+}
+
 /// Takes the patient's words out of each text at or below `json`, or with `names_only` out of each "name".
 /// The record's other texts are this program's own words, and UIDs, which other commands compare.
 void remove_patient(const PatientWords& words, Json& json, bool names_only) {
@@ -219,9 +247,11 @@ Json pack_references(const Description& description) {
   const DoseReferences& references = description.references;
   const bool has_identity =
       description.lacks_identity || references.context != DicomContext{} || !references.plan.empty();
-  return {{"quantity", references.quantity},
-          {"uncommissioned", references.uncommissioned},
-          {"has_identity", has_identity}};
+  Json json{{"quantity", references.quantity},
+            {"uncommissioned", references.uncommissioned},
+            {"has_identity", has_identity}};
+  if (!references.medium.empty()) json["medium"] = references.medium;
+  return json;
 }
 
 }  // namespace
@@ -242,6 +272,7 @@ std::vector<std::string> pack_description(const Description& description) {
     json["structures"].push_back(
         pack_structure((*description.structures)[i], description.contents[i], sections));
   pack_parts(description, json, sections);
+  pack_displaced(description.displaced, json, sections);
   pack_report_figures(description, json, sections);
   if (description.effect_model) json["radiobiology"] = pack_effect_model(*description.effect_model);
   sections.front() = record_text(json);
@@ -263,6 +294,8 @@ Description unpack_description(std::span<const std::string> sections, const std:
   unpack_texts(root["texts"], description);
   description.references.quantity = root["rtdose"]["quantity"].text();
   description.references.uncommissioned = root["rtdose"]["uncommissioned"].flag();
+  if (const JsonNode medium = root["rtdose"]["medium"]; medium.present())
+    description.references.medium = medium.is("WATER") ? "WATER" : "IMAGE";
   description.lacks_identity = root["rtdose"]["has_identity"].flag();
 
   PackedArrays arrays{sections.subspan(1), name};
@@ -277,6 +310,7 @@ Description unpack_description(std::span<const std::string> sections, const std:
   }
   description.structures = std::make_shared<const std::vector<Structure>>(std::move(structures));
   unpack_parts(root["parts"], arrays, description);
+  description.displaced = unpack_displaced(root["displaced_voxels"], description.phantom->grid, arrays);
   if (const JsonNode figures = root["figures"]; figures.present()) {
     const std::size_t pixels = root["figure_pixels"].whole_number(0, UINT32_MAX);
     description.report.figures = unpack_figures(figures, arrays.take<std::uint8_t>(pixels));

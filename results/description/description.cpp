@@ -66,6 +66,7 @@ Description describe(const Setup& setup, const TransportSettings& settings,
 
   description.phantom = problem.phantom;
   description.structures = setup.patient->structures;
+  description.displaced = setup.patient->displaced;
   description.contents = structure_contents(setup);
   description.quantity = problem.dose_quantity;
   description.unit = setup.sources.unit;

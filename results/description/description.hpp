@@ -44,6 +44,7 @@ struct Description {
   std::shared_ptr<const Phantom> phantom;
   std::shared_ptr<const std::vector<Structure>> structures;
   std::vector<StructureContent> contents;  // of each structure
+  std::vector<TissueShare> displaced;      // what seeds and applicators leave of their voxels
   DoseQuantity quantity = DoseQuantity::kToMedium;
   DoseUnit unit = DoseUnit::kPerHistory;
   /// The source particles or decays that the dose stands for, in all or in a second; none if the dose is per

@@ -73,6 +73,11 @@ void add_recorded_origin(const RecordFile& file, DoseOrigin& origin) {
     origin.of_nuclides = std::ranges::any_of(input.at("sources"),
                                              [](const Json& source) { return source.contains("nuclide"); });
     origin.whole_voxels = record.contains("structure_activity") || record.contains("radioembolisation");
+    origin.has_bodies = !record.value(Json::json_pointer("/sealed/in_water"), true);
+    origin.has_applicators =
+        origin.has_bodies && std::ranges::any_of(input.at("sources"), [](const Json& source) {
+          return source.contains("applicators");
+        });
     if (record.contains("plan")) read_recorded_plan(record["plan"], input.at("sources").at(0), origin);
     if (record.contains("sources")) read_recorded_mixture(record["sources"], origin);
   } catch (const Json::exception& error) {
@@ -172,6 +177,7 @@ DoseOrigin dose_origin(const Outcome& outcome) {
   origin.sum = outcome.description.references.sum();
   origin.phantom = outcome.description.phantom;
   origin.structures = outcome.description.structures;
+  origin.displaced = outcome.description.displaced;
   add_recorded_origin({outcome.description.name, run_record_text(outcome)}, origin);
   return origin;
 }
@@ -241,10 +247,19 @@ void compare_origins(const SourcedDose& reference, const SourcedDose& evaluated,
   }
 }
 
-std::optional<std::vector<Structure>> rounded_structures_of_run(const DoseOrigin& origin) {
-  if (!origin.whole_voxels) return std::nullopt;
-  const auto structures = origin.structures ? origin.structures : description_in_tally(origin).structures;
-  return structures ? *structures : std::vector<Structure>();
+StructureChanges structure_changes_of_run(const DoseOrigin& origin) {
+  if (!origin.whole_voxels && !origin.has_bodies) return {};
+  const Description stored = origin.structures ? Description() : description_in_tally(origin);
+  const auto structures = origin.structures ? origin.structures : stored.structures;
+  if (!structures && origin.has_applicators) {
+    throw InputError(
+        fmt::format("{}: the run's applicators hold no tissue and no dose, and without its {} their voxels "
+                    "are not known; give the structures to the run itself",
+                    origin.record.string(), kTallyName));
+  }
+  StructureChanges changes{.displaced = origin.structures ? origin.displaced : stored.displaced};
+  if (origin.whole_voxels) changes.rounded = structures ? *structures : std::vector<Structure>();
+  return changes;
 }
 
 std::optional<Phantom> phantom_of_run(const DoseOrigin& origin) {

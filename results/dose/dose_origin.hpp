@@ -11,6 +11,7 @@
 #include "analysis/verdict.hpp"
 #include "formats/dose/rtdose.hpp"
 #include "geometry/phantom.hpp"
+#include "results/dose/structured_dose.hpp"
 #include "results/run/outcome.hpp"
 
 /// What a dose says that it is of, so that a comparison can object to two doses of different things.
@@ -32,11 +33,13 @@ struct DoseOrigin {
   bool part_of_plan = false;  // it leaves out some that deliver a dose
   bool of_nuclides = false;
   bool whole_voxels = false;  // its structures were rounded; see SourceNeeds::whole_voxels
+  bool has_bodies = false, has_applicators = false;  // sealed sources may have displaced tissue
   std::vector<std::string> warnings;
   std::string input;                                         // resolved, as JSON
   double phantom_mass = 0;                                   // g
   std::shared_ptr<const Phantom> phantom;                    // only of a run in memory
   std::shared_ptr<const std::vector<Structure>> structures;  // likewise
+  std::vector<TissueShare> displaced;                        // likewise
 
   /// True for the alphas' part of a run, which has no noise, not even where it is zero.
   [[nodiscard]] bool is_exact() const;
@@ -64,7 +67,7 @@ void compare_origins(const SourcedDose& reference, const SourcedDose& evaluated,
 /// that is needed, and the files that the record names have moved or changed.
 std::optional<Phantom> phantom_of_run(const DoseOrigin& origin);
 
-/// Nothing, unless the run rounded its structures to whole voxels. The list is empty if its tally is gone.
-std::optional<std::vector<Structure>> rounded_structures_of_run(const DoseOrigin& origin);
+/// Throws InputError if the run had applicators, and its tally is gone.
+StructureChanges structure_changes_of_run(const DoseOrigin& origin);
 
 }  // namespace voxgray

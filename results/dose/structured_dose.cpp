@@ -189,8 +189,7 @@ void add_masks(std::span<const MaskCase> masks, const DoseOwner& owner, Structur
 
 StructuredDose place_structures(const DoseMap& dose, std::span<const std::filesystem::path> files,
                                 const std::string& frame_of_reference_uid, const DicomContext& patient,
-                                std::span<const MaskCase> masks,
-                                const std::optional<std::vector<Structure>>& rounded) {
+                                std::span<const MaskCase> masks, const StructureChanges& changes) {
   StructuredDose result;
   const Grid grid = result.grid = even_grid(dose.edges, result.resampled);
   const DoseOwner owner{dose.name, frame_of_reference_uid, patient};
@@ -202,7 +201,10 @@ StructuredDose place_structures(const DoseMap& dose, std::span<const std::filesy
   if (result.structures.empty())
     throw InputError(fmt::format("{}: there is no structure, as each mask marks no voxel", sources));
   require_one_on_grid(result.structures, sources, dose.name);
-  if (rounded) result.structures = in_whole_voxels(result.structures, *rounded);
+  if (changes.rounded) result.structures = in_whole_voxels(result.structures, *changes.rounded);
+  for (Structure& structure : result.structures) {
+    if (!changes.displaced.empty()) structure = without_bodies(structure, changes.displaced);
+  }
   DoseMap even;
   if (result.resampled) {
     even = average_into(dose, BinEdges::of(grid));

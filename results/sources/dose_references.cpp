@@ -43,6 +43,7 @@ void add_brachy_references(const SourceFindings& sources, bool has_ct, DoseRefer
   const BrachyFindings& found = *sources.brachy_plans().front();
   if (!has_ct && !found.resolved.shift) references.context = found.plan.context;
   if (sources.plans().empty()) references.quantity += ", research only";
+  references.medium = found.resolved.implant.in_water ? "WATER" : "IMAGE";
   if (sources.kinds.size() > 1) return;
   Values item{{dicom::kReferencedSopClass, dicom::kRtPlanClass},
               {dicom::kReferencedSopInstance, found.plan.uid}};

@@ -61,8 +61,10 @@ struct BrachyPlanSource {
   Quote fraction_group_quote{};
   bool per_fraction = false;         // the dose is that of one fraction, not of all
   std::optional<Vec3d> direction{};  // of the sources whose direction the plan does not tell
-  std::optional<Vec3d> shift{};      // puts the plan on a phantom that it was not made for
-  double decay_days = 0;  // from the plan's reference date to the treatment, with its times unchanged
+  /// Without that, a lone dwell takes all directions, as a second check has no input to tell one.
+  bool averages_directions = false;
+  std::optional<Vec3d> shift{};  // puts the plan on a phantom that it was not made for
+  double decay_days = 0;         // from the plan's reference date to the treatment, with its times unchanged
   /// Whether a long treatment's times are real ones, during which the sources decay. Else they allow for
   /// that.
   std::optional<bool> decays_in_treatment{};

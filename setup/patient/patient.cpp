@@ -120,10 +120,10 @@ Patient set_up_patient(const Case& asked, const SourceNeeds& needs) {
 
 std::shared_ptr<const Patient> with_structures_for(std::shared_ptr<const Patient> patient,
                                                    const SourceNeeds& needs) {
-  if (patient->needs.whole_voxels == needs.whole_voxels && !patient->is_displaced) return patient;
+  if (patient->needs.whole_voxels == needs.whole_voxels && patient->displaced.empty()) return patient;
   Patient changed = *patient;
   changed.needs.whole_voxels = needs.whole_voxels;
-  changed.is_displaced = false;
+  changed.displaced.clear();
   settle_structures(changed);
   return std::make_shared<const Patient>(std::move(changed));
 }
@@ -136,7 +136,7 @@ std::shared_ptr<const Patient> with_tissue_alone(std::shared_ptr<const Patient> 
     structures.push_back(without_bodies(structure, shares));
   Patient changed = *patient;
   changed.structures = std::make_shared<const std::vector<Structure>>(std::move(structures));
-  changed.is_displaced = true;
+  changed.displaced.assign(shares.begin(), shares.end());
   weigh_structures(changed);
   return std::make_shared<const Patient>(std::move(changed));
 }

@@ -74,7 +74,8 @@ struct Patient {
   /// The same as they were drawn. They differ only if the sources need whole voxels, or displace tissue.
   std::shared_ptr<const std::vector<Structure>> drawn_structures;
   std::vector<double> structure_masses;  // g, of the part of each within the phantom
-  bool is_displaced = false;             // seeds or applicators have taken their parts of the structures
+  /// What seeds and applicators leave of the voxels that they reach into. The structures have lost the rest.
+  std::vector<TissueShare> displaced;
   PatientFindings findings;
   SourceNeeds needs;  // of the sources that it was set up for
   Warnings warnings;  // of its own set-up, with which those of any sources begin

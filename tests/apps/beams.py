@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from brachy_plans import write_brachy_plan
 from program import ROOT, Json
 from pydicom.dataset import Dataset
 from scans import FRAME, Vector, decimals, item, save
@@ -158,3 +159,7 @@ def write_beam_files(folder: Path) -> None:
     """Those that the manual names."""
     write_plan(folder / "export/RP.dcm", [static_beam(), static_beam(BeamNumber=2)], {1: 100, 2: 50})
     write_iaea(folder / "linac.IAEAheader", parallel_photons(5), 10)
+    write_brachy_plan(folder / "hdr.dcm")
+    (folder / "tube.csv").write_text("z_mm,angle_deg,thickness_mm,mA\n0,0,1,100\n20,30,20,200\n")
+    (folder / "arc.csv").write_text("angle_deg,mA\n0,100\n180,200\n")
+    (folder / "spectrum.csv").write_text("energy (keV),photons\n40,1\n50,2\n60,1\n")

@@ -91,10 +91,36 @@ class AfterloadedPlans(BrachyTest):
         ratio = self.decays(decay_in_treatment=True) / self.decays(decay_in_treatment=False)
         self.assertAlmostEqual(ratio, -np.expm1(-exponent) / exponent, places=4)
 
+    def test_a_placement_takes_the_applicators_along(self) -> None:
+        self.plan()
+        rod = {"shape": "cylinder", "z_mm": [-3, 3], "radius_mm": 2, "material": "pmma"}
+        applicators = [{"model": {"solids": [rod]}, "position_mm": [0, 6, 0], "direction": [0, 0, 1]}]
+        dose = self.run_of(planned(applicators=applicators, placement={"shift_mm": [0, 0, 8]}))[0]
+        self.assertEqual((dose[7, 10, 11] > 0, dose[7, 10, 7] > 0), (False, True))
+
+    def test_an_unused_channel_needs_no_positions(self) -> None:
+        self.plan()
+        expected = self.decays()
+        unused = item(ChannelTotalTime=0, BrachyControlPointSequence=[item(ControlPointRelativePosition=0)])
+        self.plan(channel([((3, 0, 0), 10), ((-3, 0, 0), 30)]), unused)
+        self.assertEqual(self.decays(), expected)
+
+    def test_the_afterloaders_name_counts_only_if_the_sources_tells_nothing(self) -> None:
+        machine = {"TreatmentMachineSequence": [item(ManufacturerModelName="GammaMedPlus iX")]}
+        for name, model in (
+            ("Ir-192 HDR", "ir192-gammamed-plus"),
+            ("MBDCA-WG Ir-192", "ir192-mbdca-generic"),
+        ):
+            self.plan(source={"SourceIsotopeName": name}, **machine)
+            self.assertIn(model, self.voxgray("check", self.write_input(planned())).stdout)
+        self.plan(source={"SourceModelID": "GammaMed 12i"}, **machine)
+        self.fault("GammaMed 12i")
+
     def test_its_rtdose_refers_to_the_plan(self) -> None:
         self.plan()
         dose = pydicom.dcmread(self.simulate(planned() | {"histories": 100}, "--format", "dcm") / "dose.dcm")
         self.assertEqual((dose.DoseUnits, dose.DoseSummationType), ("GY", "PLAN"))
+        self.assertEqual(dose.TissueHeterogeneityCorrection, "IMAGE")
         self.assertEqual(dose.ReferencedRTPlanSequence[0].ReferencedSOPInstanceUID, PLAN_UID)
 
     def test_faults_name_their_cause(self) -> None:
@@ -142,6 +168,16 @@ class PermanentImplants(BrachyTest):
         strength = {"air_kerma_U": 0.5, "permanent": True}
         seeds = [{"position_mm": at, "direction": way, "strength": strength} for at, way in poses]
         self.assert_as_sources(planned(), "i125-6711", seeds)
+
+    def test_an_empty_needle_has_no_seed_unless_no_needle_has_weights(self) -> None:
+        def needle(x: float, weight: float) -> pydicom.Dataset:
+            return channel([((x, 0, 5), weight), ((x, 0, -5), weight)])
+
+        self.plan(needle(0, 1), **PERMANENT)
+        of_two_seeds = self.decays()
+        for time, share in ((1, 1), (0, 2)):
+            self.plan(needle(0, time), needle(5, 0), **PERMANENT)
+            self.assertAlmostEqual(self.decays() / of_two_seeds, share)
 
     def test_a_seed_without_a_direction_lies_along_z_with_a_warning(self) -> None:
         self.plan(channel([((0, 0, 0), 1)]), **PERMANENT)

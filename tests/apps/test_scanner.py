@@ -4,7 +4,7 @@ import csv
 
 import numpy as np
 from program import ROOT, Json, ProgramTest, read_nrrd, record_of
-from scans import write_series
+from scans import write_export, write_series
 
 BOWTIE = {"material": "aluminium", "angle_deg": [0, 10, 30], "thickness_mm": [1, 8, 35]}
 CYLINDER = {
@@ -114,8 +114,12 @@ class TubeCurrent(ScannerTest):
         np.testing.assert_array_equal(self.dose(helix(current_by_z={"file": "log.csv"})), listed)
 
     def test_by_angle(self) -> None:
-        dose = self.dose(scan(current_by_angle={"angle_deg": [0, 45, 90, 135], "mA": [0, 0, 100, 0]}))
+        dose = self.dose(scan(current_by_angle={"angle_deg": [0, 90, 180, 270], "mA": [0, 100, 0, 0]}))
         self.assertGreater(dose[15:19, 8:13].sum(), 2 * dose[2:6, 8:13].sum())
+
+    def test_a_table_need_cover_only_the_arc(self) -> None:
+        (self.folder / "arc.csv").write_text("Angle (°),mA\n260,10.125\n360,12.5\n360,12.5\n460,10\n")
+        self.dose(scan(histories=10, start_angle_deg=100, arc_deg=-200, current_by_angle={"file": "arc.csv"}))
 
     def test_a_helix_winds_from_its_start_in_the_sense_given(self) -> None:
         """A quarter of a turn after the front, the tube is on the left, or in reverse on the right."""
@@ -177,13 +181,28 @@ class ScanOfACt(ScannerTest):
             self.refused(cause, "check", self.write_input(self.write_ct(**elements)))
 
 
+class CouchInAScan(ScannerTest):
+    def test_to_clear_or_crop_it_is_a_doubt(self) -> None:
+        write_export(self.folder)
+        case = scan({"ct": "export"})
+        self.voxgray("check", self.write_input(case))
+        cleared = case | {"structures": {"rtstruct": "export/RS.dcm", "clear_outside": {"body": "BODY", "keep": []}}}
+        cropped = scan({"ct": "export", "crop": {"min_mm": [-60, -50, -40], "max_mm": [60, 20, 40]}})
+        for each in (cleared | {"accept": ["cleared_device"]}, cropped):
+            self.refused("the couch too", "check", self.write_input(each))
+
+
 class ScannerFaults(ScannerTest):
     def test_each_names_its_cause(self) -> None:
+        (self.folder / "grouped.csv").write_text("z_mm\tmA\n-100\t900\n100\t1,100\n")
         for case, cause in (
             (scan(bowtie=BOWTIE | {"angle_deg": [0, 5, 10]}), "covers the fan"),
             (scan(bowtie=BOWTIE | {"material": "gold", "thickness_mm": [0, 800, 900]}), "lets more than"),
             (helix(current_by_z={"z_mm": [900, 1100], "mA": [1, 2]}), "cover the scan"),
             (helix(current_by_z={"z_mm": [-100, 100], "mA": [0, 0]}), "zero all through"),
+            (helix(current_by_angle={"angle_deg": [0, 90, 180], "mA": [1, 3, 1]}), "cover the tube's arc"),
+            (scan(current_by_angle={"angle_deg": [0, 3.14, 6.28], "mA": [1, 3, 1]}), "in degrees"),
+            (helix(current_by_z={"file": "grouped.csv"}), "may be in thousands"),
             (helix(end_z_mm=-100), "the z at which the helix ends"),
             (helix(pitch="ct"), "no DICOM CT"),
             (scan(arc_deg=200), "start_angle_deg"),

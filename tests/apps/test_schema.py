@@ -9,7 +9,6 @@ from typing import Any
 
 import jsonschema
 from beams import write_beam_files
-from brachy_plans import write_brachy_plan
 from program import ROOT, Json, ProgramTest, small_case
 from scans import write_export
 from schema_walk import SCHEMA, VALIDATOR, Place, describes, is_closed, parts_at
@@ -81,9 +80,6 @@ class SchemaTest(ProgramTest):
         super().setUp()
         write_export(self.folder)
         write_beam_files(self.folder)
-        write_brachy_plan(self.folder / "hdr.dcm")
-        (self.folder / "tube.csv").write_text("z_mm,angle_deg,thickness_mm,mA\n0,0,1,100\n20,30,20,200\n")
-        (self.folder / "spectrum.csv").write_text("energy (keV),photons\n40,1\n50,2\n60,1\n")
 
     def complaint(self, case: Json) -> str:
         done = self.voxgray(

@@ -1,11 +1,12 @@
 """Sealed sources: their models, their strengths, applicators, and the rule by which a run stops."""
 
+import csv
 import json
 import re
 
 import numpy as np
 from program import ROOT, Json, ProgramTest, read_nrrd, record_of
-from scans import write_series
+from scans import write_nifti, write_series
 
 TANK = {"size": [21, 21, 21], "spacing_mm": [2, 2, 2], "origin_mm": [-20, -20, -20], "material": "water"}
 SEED = json.loads(re.sub("//.*", "", (ROOT / "data/sealed/i125-6711.json").read_text()))
@@ -127,6 +128,26 @@ class Applicators(SealedTest):
         dose = self.dose(in_tank(sealed(applicators=[tube("pmma")])))
         self.assertEqual(dose[9:12, 10, 5:16].max(), 0)
         self.assertGreater(dose[12, 10, 8:13].min(), 0)
+
+
+class StructuresAroundAnApplicator(SealedTest):
+    def test_those_laid_over_the_dose_later_lose_it_too(self) -> None:
+        write_nifti(self.folder / "target.nii.gz", np.ones((7, 7, 7)), (-6, -6, -6), 2 * np.eye(3))
+        case = in_tank(sealed(applicators=[tube("pmma")]))
+        scored = self.simulate(
+            case | {"structures": {"masks": [{"name": "target", "image": "target.nii.gz"}]}}
+        )
+        self.simulate(case, out="bare")
+        self.voxgray("merge", "bare", "-o", "merged")
+        self.voxgray("dvh", "merged", "target.nii.gz", "-o", "dvh")
+        own, later = (
+            next(csv.DictReader((each / "structures.csv").read_text().splitlines()))
+            for each in (scored, self.folder / "dvh")
+        )
+        self.assertAlmostEqual(float(own["volume_cm3"]), 1.4**3 - np.pi * 0.4**2 * 1.4, delta=0.02)
+        self.assertEqual(*([row[key] for key in ("volume_cm3", "mean", "D95")] for row in (own, later)))
+        (self.folder / "bare/tally.bin").unlink()
+        self.refused("give the structures to the run itself", "dvh", "bare", "target.nii.gz")
 
 
 class SealedQuantities(SealedTest):

@@ -46,6 +46,9 @@ class SpectrumFiles(ProgramTest):
             '"E/MeV","N"\n"0.0425","1"\n"0.0415","2"\n"0.0405","1"',
             "# mean 0.04 MeV\n# keV  n\n39.5 0\n 40.5  1e3\n41.5 2E+3 # peak\n\n42.5 1000\n43.5 0\n",
             "lower keV,upper keV,n\n40,41,1\n41,42,2\n42,43,1\n",
+            "# Energy [eV]  Num. photons/(mm^2*keV)\n40500 1\n41500 2\n42500 1\n",
+            'keV,n\n"40,5","1,0E-3"\n"41,5","2,0E-3"\n"42,5","1,0E-3"\n',
+            "Angle [deg.]\n12\n**** CALCULATED SPECTRUM ****\nEnergy[keV]  N\n40.5 1\n41.5 2\n42.5 1\n",
             "Upper edge (keV),n\n41,1\n42,2\n43,1\n",
         ):
             with self.subTest(text):
@@ -54,7 +57,9 @@ class SpectrumFiles(ProgramTest):
     def test_egsnrcs_modes(self) -> None:
         uneven = [0.04, 0.05, 0.07]
         for mode, values in ((0, (1, 3)), (1, (2, 3))):
-            text = f"6 MV\n2, 0.04, {mode}\n0.05, {values[0]}\n0.07, {values[1]}\n"
+            text = (
+                f"6 MV\n2, 0.04, {mode}  bins, least, mode\n5D-2, {values[0]}\n0.07, {values[1]}\nThe end\n"
+            )
             self.assert_read(self.case_with(text, "a.spectrum"), uneven, [0.25, 0.75])
         self.assert_read(
             self.case_with("60\n2 0 2\n1.173 1 1.332 3\n", "co.spectrum"), [1.173, 1.332], [0.25, 0.75]
@@ -86,6 +91,11 @@ class SpectrumFiles(ProgramTest):
             ("keV,n\n40,1\n41,1\n40,1\n41,1\n", "do not ascend", {"energies": "centres"}),
             ("keV,Energy fluence\n40,1\n41,1\n", "energy fluence", {}),
             ("keV\tn\n40\t1\n".encode("utf-16"), "CSV UTF-8", {}),
+            ("# Energy (keV)  Energy fluence\n40 1\n41 1\n", "energy fluence", {}),
+            ("Energy,Energy fluence\nkeV,J/cm2\n40,1\n41,1\n", "energy fluence", {}),
+            ("Energy,photons per keV\n40,1\n41,1\n", "unit of its energies is ambiguous", {}),
+            ("keV\tn\n40\t581\n41\t1,016\n", "may be in thousands", {}),
+            ("keV;n\n40;581\n41;1.016\n", "may be in thousands", {}),
             ("", "no line holds only numbers", {}),
         ):
             self.refused(cause, "check", self.write_input(self.case_with(text, **keys)))

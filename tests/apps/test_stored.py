@@ -11,6 +11,7 @@ import numpy as np
 from program import ROOT, ProgramTest, page_data, read_nrrd, record_of
 
 STORED = sorted(path.parent for path in (ROOT / "tests/stored").glob("*/tally.bin"))
+LATER_SETTINGS = {"photon_roulette": 1, "sealed_kerma": False}  # as they are in effect for earlier releases
 
 
 def fields(value: Any, place: str = "") -> Iterator[str]:
@@ -206,7 +207,7 @@ class ThirdRelease(LaterRelease):
         merged, stored = record_of(self.folder / "out"), record_of(run)
         for key in ("phantom", "structures", "activity", "input"):
             self.assertEqual(merged[key], stored[key])
-        self.assertEqual(merged["settings"], stored["settings"] | {"photon_roulette": 1})
+        self.assertEqual(merged["settings"], stored["settings"] | LATER_SETTINGS)
 
     def test_its_run_is_extended(self):
         (run,) = self.copy_runs("0.3.0")
@@ -216,7 +217,7 @@ class ThirdRelease(LaterRelease):
         )
         self.assertEqual(record_of(run)["resumed_histories"], 2000)
         stored = record_of(ROOT / "tests/stored/0.3.0" / run.name)["settings"]
-        self.assertEqual(record_of(run)["settings"], stored | {"photon_roulette": 1})
+        self.assertEqual(record_of(run)["settings"], stored | LATER_SETTINGS)
 
 
 class SeventhRelease(LaterRelease):

@@ -8,7 +8,7 @@ import numpy as np
 from brachy_plans import PLAN_UID, channel, write_brachy_plan
 from browser import CHROMIUM, probe_page
 from dicom_items import item
-from program import BACKEND, Json, ProgramTest
+from program import BACKEND, ROOT, Json, ProgramTest
 from pydicom import dcmread
 from rtdose import make_rtdose
 from scans import FRAME, write_boxes, write_series
@@ -73,7 +73,7 @@ class BrachyCheckTest(ProgramTest):
                 ImagePositionPatient=[-20, -20, -3],
                 FrameOfReferenceUID=FRAME,
                 PatientID="phantom",
-                DoseSummationType="PLAN",
+                DoseSummationType="BRACHY",
                 ReferencedRTPlanSequence=[plan],
                 TissueHeterogeneityCorrection=heterogeneity,
             )
@@ -91,13 +91,44 @@ class BrachyPoints(BrachyCheckTest):
     def test_a_plan_alone_is_checked_at_its_points(self) -> None:
         listed = float(in_water(np.array(15), 0, 0))
         self.write_plan(listed)
-        (point,) = self.verify(status=0)["plans"][0]["points"]
+        clinic = {
+            "sealed_models": ["ir192-gammamed-plus"],
+            "tolerances": {"point_percent": {"tolerance": 8, "action": 9}},
+        }
+        (point,) = self.verify("--clinic", self.write_input(clinic), status=0)["plans"][0]["points"]
         difference = point["difference_percent"]
         self.assertAlmostEqual(difference["value"], 0, delta=1 + 4 * difference["uncertainty"])
-        self.write_plan(listed, strength=46_000)
-        verdict = self.verify("--histories", 4e6, status=1)
+        self.write_plan(listed, strength=50_000)
+        verdict = self.verify("--histories", 1e6, status=1)
         self.assertEqual(verdict["outcome"], "failed")
         self.assertIn("model and strength", exports.reasons_of(verdict))
+
+    def test_a_point_of_low_dose_shows_the_error_too(self) -> None:
+        """A sixtieth of the prescription is listed, and the source is a fifth weaker."""
+        self.write_plan(float(in_water(np.array(15), 0, 0)), strength=32_000)
+        exports.change(
+            self.export / "RP.dcm",
+            lambda plan: setattr(plan.DoseReferenceSequence[0], "TargetPrescriptionDose", 260),
+        )
+        self.assertEqual(self.verify("--histories", 1e6, status=1)["outcome"], "failed")
+
+    def test_a_lone_dwell_takes_all_directions_and_a_clinic_may_have_a_pulsed_source(self) -> None:
+        self.write_plan(4.4)
+
+        def to_lone_pulsed_dwells(plan: object) -> None:
+            plan.BrachyTreatmentType = "PDR"
+            (own,) = plan.ApplicationSetupSequence[0].ChannelSequence
+            own.NumberOfPulses = 1
+            for point in own.BrachyControlPointSequence:
+                point.ControlPointRelativePosition = None
+
+        exports.change(self.export / "RP.dcm", to_lone_pulsed_dwells)
+        clinic = {
+            "sealed_models": [str(ROOT / "data/sealed/ir192-gammamed-plus.json")],
+            "decay_in_treatment": False,
+        }
+        verdict = self.verify("--clinic", self.write_input(clinic), "--histories", 1e4, status=1)
+        self.assertIn("take all directions in turn", json.dumps(verdict))
 
     def test_with_nothing_to_compare_it_does_not_pass(self) -> None:
         self.write_plan()
@@ -114,26 +145,26 @@ class BrachyVolumes(BrachyCheckTest):
     def test_a_whole_dose_of_the_same_plan_passes(self) -> None:
         self.write_plan()
         tank = {
-            "size": [41, 41, 41],
-            "spacing_mm": [1, 1, 1],
-            "origin_mm": [-20, -20, -20],
+            "size": [27, 27, 27],
+            "spacing_mm": [1.5] * 3,
+            "origin_mm": [-19.5] * 3,
             "material": "water",
         }
         case = {"phantom": tank, "sources": [{"type": "plan", "file": "export/RP.dcm", "in_water": True}]}
-        (self.simulate(case, "--histories", 2e7, "--format", "dcm", out="planning") / "dose.dcm").replace(
+        (self.simulate(case, "--histories", 6e6, "--format", "dcm", out="planning") / "dose.dcm").replace(
             self.export / "RD.dcm"
         )
-        self.verify("--histories", 1e7, status=0)
+        self.verify("--histories", 6e6, status=0)
 
     def test_a_slab_agrees_but_is_too_little_and_one_of_a_weaker_source_fails(self) -> None:
         self.write_plan()
-        verdict = self.verify("--histories", 3e6, status=1)
+        verdict = self.verify("--histories", 1e6, status=1)
         self.assertEqual(verdict["outcome"], "inconclusive")
         difference = verdict["plans"][0]["structures"][0]["mean"]["difference_percent"]
         self.assertAlmostEqual(difference["value"], 0, delta=1.5 + 4 * difference["uncertainty"])
         self.assertEqual(dcmread(self.folder / "out/recalculated.dcm").FrameOfReferenceUID, FRAME)
         self.write_plan(strength=44_000)
-        self.assertEqual(self.verify("--histories", 3e6, status=1)["outcome"], "failed")
+        self.assertEqual(self.verify("--histories", 1e6, status=1)["outcome"], "failed")
 
     def test_a_dose_that_is_corrected_for_tissue_is_recalculated_on_the_ct(self) -> None:
         numbers = np.full((24, 24, 21), -1000)

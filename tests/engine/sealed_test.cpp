@@ -110,8 +110,7 @@ TEST_P(SealedSources, SeedsShadeEachOtherAndAnAfterloadersDwellsDoNot) {
   const auto dose_behind = [&](bool afterloaded, bool in_water = false) {
     std::shared_ptr<const Capsule> capsule = speck_in("titanium", kEnergy, kRadius);
     edit(capsule).assembly.solids[0].z = {-1.5, 1.5};
-    problem.sources = {
-        sealed_source({capsule, {{{{-4, 0, 0}}, 1}, {{}, 1e-9}}, afterloaded, {}, in_water})};
+    problem.sources = {sealed_source({capsule, {{{{-4, 0, 0}}, 1}, {{}, 1e-9}}, afterloaded, {}, in_water})};
     ++problem.seed;
     return mean_dose(problem, run(problem), 0);
   };

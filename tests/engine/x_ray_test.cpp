@@ -121,7 +121,8 @@ TEST_P(XRays, AShapedBeamHasItsCentreItsOutlineAndItsSpot) {
   Problem problem = beam_on_water(ParticleKind::kElectron, 0.01, {120, 120, 2}, kSide, 0);
   const Beam beam{{0, 0, -10}, {0, 0, 1}, {20, 20}, {}, 90};
   problem.sources = {
-      {.spectrum = {}, .shape = ShapedBeam{beam, {true, {4, -3}, {kSpot, 0}}, ParticleKind::kElectron, {{0.01, 0.01}, {1}}}}};
+      {.spectrum = {},
+       .shape = ShapedBeam{beam, {true, {4, -3}, {kSpot, 0}}, ParticleKind::kElectron, {{0.01, 0.01}, {1}}}}};
   problem.histories = histories(100'000);
   const RunResult result = run(problem);
   const Grid& grid = problem.phantom->grid;

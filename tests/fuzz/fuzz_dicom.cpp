@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/brachy/brachy_plan.hpp"
 #include "formats/ct/scan.hpp"
 #include "formats/dicom/dicom_clues.hpp"
 #include "formats/dicom/dicom_file.hpp"
@@ -49,6 +50,15 @@ void fuzz_structure_set(const std::filesystem::path& path) {
   }
 }
 
+void fuzz_brachy_plan(const DicomElements& file) {
+  for (const ApplicationSetup& setup : read_brachy_plan(file).setups) {
+    for (const BrachyChannel& channel : setup.channels) {
+      for (const auto& [position, direction, seconds] : channel.stops)
+        require_of_dicom(std::isfinite(norm(position) + seconds) && (!direction || norm(*direction) > 0));
+    }
+  }
+}
+
 }  // namespace
 
 void fuzz_dicom_file(const std::filesystem::path& path) {
@@ -58,6 +68,10 @@ void fuzz_dicom_file(const std::filesystem::path& path) {
   const std::string modality = file.text(dicom::kModality);
   if (modality == "RTSTRUCT") {
     fuzz_structure_set(path);
+    return;
+  }
+  if (is_brachy_plan(file)) {
+    fuzz_brachy_plan(file);
     return;
   }
   if (modality == "REG") {

@@ -21,6 +21,7 @@
 #include "formats/files/files.hpp"
 #include "formats/files/input_files.hpp"
 #include "formats/registration/itk_transform_file.hpp"
+#include "formats/spectrum/spectrum_file.hpp"
 #include "formats/tank/factor_matrix.hpp"
 #include "formats/text/json_node.hpp"
 #include "input/case_json.hpp"
@@ -125,6 +126,11 @@ void fuzz_emissions(std::string_view bytes) {
     require(each.low >= 0 && each.low <= each.high && each.high <= 50 && std::isfinite(each.yield));
 }
 
+void fuzz_spectrum(std::string_view bytes) {
+  for (const auto& [low, high, weight] : read_spectrum_file(as_file(bytes), {.where = "spectrum"}))
+    require(low <= high && weight >= 0);
+}
+
 void fuzz_transform(std::string_view bytes) {
   require(std::isfinite(norm(read_itk_transform(as_file(bytes)).shift)));
 }
@@ -210,12 +216,20 @@ void fuzz_checkpoint(std::string_view bytes) {
 using Target = void (*)(std::string_view);
 
 Target chosen_target() {
-  const std::map<std::string_view, Target> targets{
-      {"3ddose", fuzz_3ddose},      {"calibration", fuzz_calibration},     {"checkpoint", fuzz_checkpoint},
-      {"dicom", fuzz_dicom},        {"egsphant", fuzz_egsphant},           {"emissions", fuzz_emissions},
-      {"input", fuzz_input},        {"phase_space", fuzz_phase_space},     {"readings", fuzz_readings},
-      {"scans", fuzz_scans},        {"factor_matrix", fuzz_factor_matrix}, {"tissues", fuzz_tissues},
-      {"transform", fuzz_transform}};
+  const std::map<std::string_view, Target> targets{{"3ddose", fuzz_3ddose},
+                                                   {"calibration", fuzz_calibration},
+                                                   {"checkpoint", fuzz_checkpoint},
+                                                   {"dicom", fuzz_dicom},
+                                                   {"egsphant", fuzz_egsphant},
+                                                   {"emissions", fuzz_emissions},
+                                                   {"input", fuzz_input},
+                                                   {"phase_space", fuzz_phase_space},
+                                                   {"readings", fuzz_readings},
+                                                   {"scans", fuzz_scans},
+                                                   {"factor_matrix", fuzz_factor_matrix},
+                                                   {"tissues", fuzz_tissues},
+                                                   {"transform", fuzz_transform},
+                                                   {"spectrum", fuzz_spectrum}};
   const char* name = std::getenv("VOXGRAY_FUZZ_TARGET");
   return targets.at(name == nullptr ? "" : name);
 }

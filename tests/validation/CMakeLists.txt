@@ -8,3 +8,8 @@ endforeach()
 add_test(NAME Validation.study COMMAND ${VOXGRAY_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/study.py
                                        $<TARGET_FILE:voxgray> 1 --hours 4 24 168 --ct-matrix 256)
 set_tests_properties(Validation.study PROPERTIES COST 100 SKIP_REGULAR_EXPRESSION "or set VOXGRAY_SAMPLE_FILES")
+
+add_test(NAME Validation.tg195 COMMAND ${VOXGRAY_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/tg195.py
+                                       $<TARGET_FILE:voxgray> --quick --case 2 --case 4 --beam "120 kVp"
+                                       --histories 2e6 --jobs 1)
+set_tests_properties(Validation.tg195 PROPERTIES COST 100 SKIP_REGULAR_EXPRESSION "or set VOXGRAY_SAMPLE_FILES")

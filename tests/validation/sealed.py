@@ -137,6 +137,10 @@ def source_row(engine: Engine, folder: Path, histories: float) -> tuple[list[str
         )
     strength = model["air_kerma_per_decay_Gy_cm2"] / (photons * theirs) - 1
     (most_g, g_text), (most_f, f_text) = worst(of_g), worst(of_f)
+    if beyond := [
+        f"{100 * value:+.1f} at {place}" for place, value in of_f.items() if abs(value) > 0.02 and not is_seed
+    ]:
+        print(f"{folder.name}: F is beyond its limit by {'; '.join(beyond)}", file=sys.stderr)
     within = max(abs(constant), most_g) <= 0.05 if is_seed else max(abs(constant), most_g, most_f / 2) <= 0.01
     return [folder.name, f"{100 * constant:+.2f}", g_text, f_text, f"{100 * strength:+.2f}"], within
 

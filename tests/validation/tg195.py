@@ -89,6 +89,17 @@ class Report:
     engine: Engine
     files: Path
     histories: float
+    shift_kev: float
+
+    def spectrum(self) -> Input:
+        file = self.files / "spectrum-120kvp.csv"
+        if not self.shift_kev:
+            return {"file": str(file)}
+        low, high, weights = np.loadtxt(file, delimiter=",", skiprows=1).T
+        return {
+            "edges_MeV": ((np.append(low, high[-1]) + self.shift_kev) / 1000).tolist(),
+            "weights": weights.tolist(),
+        }
 
     def rows(self, name: str, **wanted: object) -> list[dict[str, str]]:
         with (self.files / f"{name}-results.csv").open() as file:
@@ -100,8 +111,7 @@ class Report:
 
     def run(self, folder: Path, case: Input, beam: str) -> dict[str, tuple[float, float, float]]:
         """For each structure: its mean dose in eV per gram, that dose's uncertainty, and its mass."""
-        spectrum = {"file": str(self.files / "spectrum-120kvp.csv")}
-        case["sources"][0] |= {"energy_MeV": 0.0564} if beam == BEAMS[0] else {"spectrum": spectrum}
+        case["sources"][0] |= {"energy_MeV": 0.0564} if beam == BEAMS[0] else {"spectrum": self.spectrum()}
         (folder / "in.json").write_text(json.dumps(case | {"histories": int(self.histories)}))
         options = ["--backend", self.engine.backend, "--quiet", "--no-report", "--no-checkpoint"]
         subprocess.run([self.engine.program, "run", "in.json", "-o", "out", *options], cwd=folder, check=True)
@@ -217,7 +227,7 @@ def compared(name: str, energy: float, noise: float, row: dict[str, str]) -> Row
     return Row(name, energy, noise, {code: float(row[f"{code}_ev"]) for code in CODES if row[f"{code}_ev"]})
 
 
-def summary(title: str, rows: list[Row]) -> tuple[list[str], bool]:
+def summary(title: str, rows: list[Row], quick: bool) -> tuple[list[str], bool]:
     differences = [abs(row.ours / row.theirs["egsnrc"] - 1) for row in rows if "egsnrc" in row.theirs]
     worst = max(rows, key=lambda row: abs(row.beyond_span()))
     median = float(np.median(differences)) if differences else 0
@@ -229,7 +239,8 @@ def summary(title: str, rows: list[Row]) -> tuple[list[str], bool]:
         f"{100 * median:.2f}, {100 * max(differences):.2f}" if differences else "",
         f"{100 * np.median([row.noise for row in rows]):.2f}, {100 * max(row.noise for row in rows):.2f}",
     ]
-    return cells, all(row.holds() for row in rows) and median < MEDIAN_LIMIT
+    noise = float(np.median([row.noise for row in rows]))
+    return cells, all(row.holds() for row in rows) and median < MEDIAN_LIMIT + quick * noise
 
 
 def in_scratch(job: Callable[[Path], Iterator[Row]]) -> list[Row]:
@@ -237,7 +248,7 @@ def in_scratch(job: Callable[[Path], Iterator[Row]]) -> list[Row]:
         return list(job(Path(folder)))
 
 
-def jobs_of(report: Report, cases: list[int], rotating: bool) -> list[Any]:
+def jobs_of(report: Report, cases: list[int], beams: list[str], rotating: bool) -> list[Any]:
     angles = [*map(str, range(0, 360, 45)), *["continuous"] * rotating]
     parts: dict[int, tuple[Any, Any]] = {
         2: (report.slab, (0, 15)),
@@ -245,7 +256,7 @@ def jobs_of(report: Report, cases: list[int], rotating: bool) -> list[Any]:
         5: (report.chest, angles),
     }
     return [
-        partial(parts[case][0], beam, each) for case in cases for each in parts[case][1] for beam in BEAMS
+        partial(parts[case][0], beam, each) for case in cases for each in parts[case][1] for beam in beams
     ]
 
 
@@ -259,6 +270,13 @@ def main() -> int:
     parser.add_argument("--case", type=int, action="append", choices=(2, 4, 5), help="may be repeated")
     parser.add_argument("--histories", type=float, default=2e9, help="of each run (default: 2e9)")
     parser.add_argument("--no-rotation", action="store_true", help="which needs 25 GB of memory for each job")
+    parser.add_argument(
+        "--shift-kev", type=float, default=0, help="moves the spectrum; see docs/validation.md"
+    )
+    parser.add_argument("--beam", action="append", choices=BEAMS, help="only this one")
+    parser.add_argument(
+        "--quick", action="store_true", help="for few histories: the median may add its noise"
+    )
     parser.add_argument("--jobs", type=int, default=2, help="runs at a time (default: 2)")
     parser.add_argument("--rows", type=Path, metavar="FILE", help="writes every row as JSON")
     arguments = parser.parse_args()
@@ -266,8 +284,12 @@ def main() -> int:
         parser.error("give --files, or set VOXGRAY_SAMPLE_FILES")
 
     engine = Engine(str(Path(arguments.program).resolve()), arguments.backend, arguments.jobs)
-    report = Report(engine, Path(arguments.files).resolve() / "tg195", arguments.histories)
-    jobs = jobs_of(report, arguments.case or [2, 4, 5], not arguments.no_rotation)
+    report = Report(
+        engine, Path(arguments.files).resolve() / "tg195", arguments.histories, arguments.shift_kev
+    )
+    jobs = jobs_of(
+        report, arguments.case or [2, 4, 5], arguments.beam or list(BEAMS), not arguments.no_rotation
+    )
     rows = [row for rows in engine.map(in_scratch, jobs) for row in rows]
     if arguments.rows:
         arguments.rows.write_text(json.dumps([vars(row) for row in rows]))
@@ -282,7 +304,9 @@ def main() -> int:
         "From EGSnrc: median, most",
         "Noise: the same",
     ]
-    table = Table("AAPM Report 195", columns, [summary(title, own) for title, own in tables.items()])
+    table = Table(
+        "AAPM Report 195", columns, [summary(title, own, arguments.quick) for title, own in tables.items()]
+    )
     print(table.markdown())
     return 0 if table.passed() else 1
 

@@ -185,6 +185,33 @@ void check_clearing(const std::vector<Ray>& rays, Vec3d isocentre, std::string_v
                              context.case_name, lost, whose));
 }
 
+void check_way_of_x_rays(const Source& source, std::string_view whose, const SourceContext& context,
+                         Warnings& warnings) {
+  constexpr double kMostLost = 1;  // mm of water, which take about 2 % of a tube's X-rays
+  if (!needs_crop_check(context) && context.patient.findings.cleared.empty()) return;
+  const PathDensities densities(context.patient);
+  double lost = 0, rays = 0;
+  for (const Ray& ray : sample_rays(source, context.grid())) {
+    const auto [enter, leave] = stretch_within(ray, densities.phantom.grid);
+    double cleared = 0;
+    bool has_arrived = false;  // at matter that was kept
+    walk(ray, enter, leave, [&](Vec3d place, double length) {
+      has_arrived |= densities.kept(place) > kAirBelow;
+      if (!has_arrived && densities.cleared(place) > kAirBelow) cleared += length * densities.cleared(place);
+    });
+    if (!has_arrived) continue;
+    lost += cleared + (needs_crop_check(context) ? cropped_along(ray, densities) : 0);
+    ++rays;
+  }
+  if (lost <= kMostLost * rays) return;
+  warnings.doubt(
+      "beam_path",
+      fmt::format(
+          "{}: phantom.crop or structures.clear_outside takes matter worth {:.1f} mm of water out of the way "
+          "of {}, which raises its dose; keep all that the X-rays pass through, the couch too",
+          context.case_name, lost / rays, whose));
+}
+
 SurfaceMatch match_surface(Vec3d skin, Vec3d towards_source, const Patient& patient) {
   // In mm. A body may be drawn around a mask or with a margin, so the tolerance is loose. But if clearing
   // took solid matter just under the point, that was the skin, and the tolerance is tight.

@@ -37,6 +37,10 @@ bool needs_crop_check(const SourceContext& context);
 void check_clearing(const std::vector<Ray>& rays, Vec3d isocentre, std::string_view whose,
                     const SourceContext& context, Warnings& warnings);
 
+/// For a scanner's X-rays, in place of those two. They do pass through its couch, and so all matter counts.
+void check_way_of_x_rays(const Source& source, std::string_view whose, const SourceContext& context,
+                         Warnings& warnings);
+
 enum class SurfaceMatch : std::uint8_t { kFound, kInAir, kBuried };
 
 /// Whether the patient, before any crop, has a surface near the point `skin` at which a beam is said to

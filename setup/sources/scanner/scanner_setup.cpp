@@ -130,9 +130,7 @@ PreparedSource<ScannerFindings> set_up_source(const ScannerSource& asked, const 
   Source source;
   source.shape = scanner;
   source.weight = found.photons;
-  if (needs_crop_check(context))
-    check_crop(sample_rays(source, context.grid()), fmt::format("sources[{}]", context.index), context,
-               warnings);
+  check_way_of_x_rays(source, fmt::format("sources[{}]", context.index), context, warnings);
   return {std::move(source), std::move(found)};
 }
 

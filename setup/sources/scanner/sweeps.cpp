@@ -26,11 +26,25 @@ double table_value(const CurrentTable& table, double place) {
                    (place - places[above - 1]) / (places[above] - places[above - 1]));
 }
 
-/// After its last row, a table of angles goes round to its first.
-CurrentTable around_the_circle(CurrentTable table) {
+/// After its last row, a table of angles goes round to its first. If the tube comes there, that step must be
+/// like the others: else the table is likely of half a turn, or in radians.
+CurrentTable around_the_circle(const ScannerSource& source) {
+  CurrentTable table = source.current_by_angle;
   if (table.places.empty()) return table;
   const double span = table.places.back() - table.places.front();
   if (span > 360) table.quote.fail("angles within one turn");
+  double longest_step = 0;
+  for (std::size_t i = 1; i < table.places.size(); ++i)
+    longest_step = std::max(longest_step, table.places[i] - table.places[i - 1]);
+  const double from_first =
+      source.start_angle.value_or(0) + std::min(source.arc, 0.0) - table.places.front() + longest_step;
+  const bool stays_within =
+      from_first - 360 * std::floor(from_first / 360) + std::abs(source.arc) <= span + 2 * longest_step;
+  if (!stays_within && 360 - span > 1.5 * longest_step) {
+    table.quote.fail(
+        fmt::format("angles in degrees that cover the tube's arc, but these are from {:g} to {:g}",
+                    table.places.front(), table.places.back()));
+  }
   if (span < 360) {
     table.places.push_back(table.places.front() + 360);
     table.currents.push_back(table.currents.front());
@@ -97,7 +111,7 @@ ScanCourse course_of(const ScannerSource& source) {
 std::vector<TubeSweep> sweeps_of(const ScannerSource& source) {
   const ScanCourse course = course_of(source);
   check_table_covers(source.current_by_z, source, course);
-  const CurrentTable by_angle = around_the_circle(source.current_by_angle);
+  const CurrentTable by_angle = around_the_circle(source);
   const bool changes_in_a_rotation =
       !by_angle.places.empty() ||
       (source.path == ScannerSource::Path::kHelical && !source.current_by_z.places.empty());
@@ -108,8 +122,8 @@ std::vector<TubeSweep> sweeps_of(const ScannerSource& source) {
 
   std::vector<TubeSweep> sweeps;
   for (int start = 0; start < starts; ++start) {
-    for (TubeSweep sweep :
-         even_sweeps(source, course, source.start_angle.value_or(360.0 * start / starts), pieces)) {
+    const double start_angle = source.start_angle.value_or(360.0 * start / starts);
+    for (TubeSweep sweep : even_sweeps(source, course, start_angle, pieces)) {
       sweep.exposure *= table_value(source.current_by_z, (sweep.z[0] + sweep.z[1]) / 2) *
                         value_at_angle(by_angle, (sweep.angles[0] + sweep.angles[1]) / 2);
       if (sweep.exposure > 0) sweeps.push_back(sweep);

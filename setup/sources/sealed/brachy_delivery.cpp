@@ -53,23 +53,23 @@ double effective_seconds(double seconds, const BrachyPlan& plan, const BrachyPla
   if (plan.is_permanent) return 1 / rate;
   const double with_decay = decays_per_becquerel(rate, seconds);
   if (!asked.decays_in_treatment && with_decay < (1 - kNegligibleDecay) * seconds) {
-    Quote{asked.where + ".decay_in_treatment"}.fail(
-        fmt::format("true if the plan's {:.4g} h are the real time, in which decay takes {:.2g} % of the "
-                    "dose, or false if they allow for that",
-                    seconds / 3600, 100 * (1 - with_decay / seconds)));
+    Quote{asked.where + ".decay_in_treatment"}.fail(fmt::format(
+        "true if the plan's {:.4g} h are the real time, in which decay takes {:.2g} % of the "
+        "dose, or false if they allow for that; a second check takes this key from the clinic's file",
+        seconds / 3600, 100 * (1 - with_decay / seconds)));
   }
   return asked.decays_in_treatment.value_or(false) ? with_decay : seconds;
 }
 
-/// Seeds mostly go in through the perineum, along z. In water, where none shades another, a seed takes many
-/// directions in turn, which is what TG-43's formalism for a point source stands for.
-void add_seed_without_direction(Vec3d position, double share, bool in_water, std::vector<Dwell>& dwells) {
-  const int directions = in_water ? 24 : 1;
-  for (int i = 0; i < directions; ++i) {
-    const double z = in_water ? 1 - (i + 0.5) / directions : 1;  // a seed's two ends are alike
+/// Many directions in turn are what TG-43's formalism for a point source stands for. They are only for a
+/// source that does not shade itself.
+void add_in_all_directions(Vec3d position, double share, std::vector<Dwell>& dwells) {
+  constexpr int kDirections = 48;
+  for (int i = 0; i < kDirections; ++i) {
+    const double z = 1 - (2.0 * i + 1) / kDirections;
     const double across = std::sqrt(1 - z * z), azimuth = 2 * std::numbers::pi * std::numbers::phi * i;
     dwells.push_back(
-        {{position, {across * std::cos(azimuth), across * std::sin(azimuth), z}}, share / directions});
+        {{position, {across * std::cos(azimuth), across * std::sin(azimuth), z}}, share / kDirections});
   }
 }
 
@@ -130,13 +130,18 @@ class DeliveryMaker {
     ++delivery_.channels;
     delivery_.seconds += seconds * channel.pulses;
     const double effective = effective_seconds(seconds, plan_, asked_, half_life_);
+    const bool is_stepped = plan_.type == "HDR" || plan_.type == "PDR";
     for (const auto& [place, stated, own_seconds] : channel.stops) {
       const double share = strength * effective * (plan_.is_permanent ? 1 : own_seconds / seconds);
       const Vec3d position = place + asked_.shift.value_or(Vec3d{});
       if (const std::optional<Vec3d> direction = stated ? stated : asked_.direction) {
         delivery_.dwells.push_back({{position, *direction}, share});
+      } else if (plan_.is_permanent ? asked_.implant.in_water : asked_.averages_directions && is_stepped) {
+        add_in_all_directions(position, share, delivery_.dwells);
+        ++delivery_.without_direction;
       } else if (plan_.is_permanent) {
-        add_seed_without_direction(position, share, asked_.implant.in_water, delivery_.dwells);
+        delivery_.dwells.push_back(
+            {{position, {0, 0, 1}}, share});  // seeds mostly go in through the perineum
         ++delivery_.without_direction;
       } else {
         Quote{asked_.where + ".direction"}.fail(fmt::format(

@@ -23,7 +23,7 @@ struct BrachyDelivery {
   /// Each share is its air-kerma strength times its time, in U s, and after any decay.
   std::vector<Dwell> dwells;
   std::size_t channels = 0;
-  std::size_t without_direction = 0;  // seeds whose direction neither the plan nor the user tells
+  std::size_t without_direction = 0;  // places whose direction neither the plan nor the user tells
   double seconds = 0;                 // of all the dwells in one fraction; none for a permanent implant
   bool has_shield = false;
   std::vector<int> groups;  // the numbers of the fraction groups

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <regex>
 
 #include "core/errors.hpp"
 #include "core/suggestion.hpp"
@@ -12,8 +13,23 @@
 namespace voxgray {
 namespace {
 
+/// Whether a name tells no more than the nuclide and the kind of treatment, as "Ir-192 HDR" does.
+bool is_generic(const std::string& name) {
+  static const std::regex kGeneric(
+      "([0-9]|source|seed|isotope|hdr|pdr|ldr|iridium|iodine|palladium|cobalt|ir|pd|co|cs|i)*");
+  return name.size() <= 64 && std::regex_match(csv_word(name), kGeneric);
+}
+
+/// An afterloader may take several makes of source. So its names count only if the source's own tell nothing.
+std::vector<std::string> telling_names(const BrachySource& source) {
+  std::vector<std::string> names = source.names;
+  if (std::ranges::all_of(names, is_generic))
+    names.insert(names.end(), source.afterloader_names.begin(), source.afterloader_names.end());
+  return names;
+}
+
 bool is_called(const CapsuleModel& model, const BrachySource& source) {
-  return std::ranges::any_of(source.names, [&](const std::string& name) {
+  return std::ranges::any_of(telling_names(source), [&](const std::string& name) {
     const auto is_in_name = [&](const std::string& part) {
       return csv_word(name).find(csv_word(part)) != std::string::npos;
     };
@@ -28,16 +44,16 @@ std::shared_ptr<const CapsuleModel> model_named_by(const BrachyPlan& plan, const
   std::vector<std::string_view> choices;
   for (const auto& model : asked.known_models) {
     choices.push_back(model->name);
-    const bool suits_type = !model->afterloaded.value_or(false) || plan.type == "HDR";
+    const bool suits_type = !model->is_built_in || !model->afterloaded.value_or(false) || plan.type == "HDR";
     if (suits_type &&
         std::ranges::all_of(plan.sources, [&](const auto& each) { return is_called(*model, each.second); }))
       fitting.push_back(model);
   }
   if (fitting.size() == 1) return fitting.front();
-  Quote{asked.where + ".model"}.fail(
-      fmt::format("the file of a source model, or {}, as the {} plan's names for its source, \"{}\", tell of "
-                  "no single one that is known",
-                  list_choices(choices), plan.type, fmt::join(plan.sources.begin()->second.names, "\", \"")));
+  Quote{asked.where + ".model"}.fail(fmt::format(
+      "the file of a source model, or {}, as the {} plan's names for its source, \"{}\", tell of "
+      "no single one that is known",
+      list_choices(choices), plan.type, fmt::join(telling_names(plan.sources.begin()->second), "\", \"")));
 }
 
 void check_model_suits(const BrachyPlan& plan, const BrachyPlanSource& source) {
@@ -127,7 +143,12 @@ PreparedSource<BrachyFindings> set_up_source(const BrachyPlanSource& asked, cons
                                              Warnings& warnings) {
   BrachyFindings found = read_brachy_source(asked, warnings);
   check_brachy_patient(found, context.patient, warnings);
-  if (found.delivery.without_direction > 0 && !asked.implant.in_water) {
+  if (found.delivery.without_direction > 0 && !found.plan.is_permanent) {
+    warnings.add(
+        fmt::format("{}: the plan does not tell the direction of {} dwells, which take all directions in "
+                    "turn; beside them the dose may be off by several per cent",
+                    asked.path.string(), found.delivery.without_direction));
+  } else if (found.delivery.without_direction > 0 && !asked.implant.in_water) {
     warnings.add(
         fmt::format("{}: the plan does not tell the direction of {} seeds, which are laid along z; "
                     "{}.direction gives another",
@@ -138,6 +159,8 @@ PreparedSource<BrachyFindings> set_up_source(const BrachyPlanSource& asked, cons
 
   Sealed sealed = sealed_of(found.capsule, asked.implant);
   sealed.dwells = found.delivery.dwells;
+  for (Applicator& applicator : sealed.applicators)
+    applicator.pose.position = applicator.pose.position + asked.shift.value_or(Vec3d{});
   // The plan knows best. One capsule that visits several channels would else be taken for one in each.
   if (found.plan.is_permanent || found.plan.type == "HDR" || found.plan.type == "PDR")
     sealed.afterloaded = !found.plan.is_permanent;
