@@ -49,7 +49,7 @@ DoseQuantity quantity_of(const Case& asked, std::span<const Source> sources) {
 
 /// A voxel's dose beside a sealed source is that of its tissue, and so must a structure's be.
 std::shared_ptr<const Patient> displaced_by(std::span<const Source> sources,
-                                            std::shared_ptr<const Patient> patient) {
+                                            const std::shared_ptr<const Patient>& patient) {
   const Grid& grid = patient->phantom->grid;
   return with_tissue_alone(patient, tissue_shares(SealedScene(sources, grid).scene, grid));
 }

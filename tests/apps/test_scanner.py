@@ -186,7 +186,9 @@ class CouchInAScan(ScannerTest):
         write_export(self.folder)
         case = scan({"ct": "export"})
         self.voxgray("check", self.write_input(case))
-        cleared = case | {"structures": {"rtstruct": "export/RS.dcm", "clear_outside": {"body": "BODY", "keep": []}}}
+        cleared = case | {
+            "structures": {"rtstruct": "export/RS.dcm", "clear_outside": {"body": "BODY", "keep": []}}
+        }
         cropped = scan({"ct": "export", "crop": {"min_mm": [-60, -50, -40], "max_mm": [60, 20, 40]}})
         for each in (cleared | {"accept": ["cleared_device"]}, cropped):
             self.refused("the couch too", "check", self.write_input(each))

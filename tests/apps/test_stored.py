@@ -233,3 +233,19 @@ class SeventhRelease(LaterRelease):
             np.testing.assert_allclose(found, stored, rtol=1e-6)
         figures = page_data((out / "report.html").read_text())["figures"]
         self.assertEqual((len(figures["overlays"]), len(figures["curves"])), (1, 1))
+
+
+class EighthRelease(LaterRelease):
+    """Release 0.8.0 began to store what applicators displace. Its run has one, and a scanner."""
+
+    def test_a_tally_alone_gives_its_result_again(self):
+        (run,) = self.copy_runs("0.8.0")
+        self.voxgray("merge", shutil.copy(run / "tally.bin", self.folder), "-o", "out")
+        self.assert_same_result(self.folder / "out", run)
+        self.voxgray("dvh", "out", run / "target.nii.gz", "-o", "dvh")
+        self.assertEqual(*((folder / "dvh.csv").read_text() for folder in (self.folder / "dvh", run)))
+
+    def test_its_input_runs(self):
+        (run,) = self.copy_runs("0.8.0")
+        self.voxgray("run", run / "input.json", "-o", "out", "--backend", "cpu", "--no-report")
+        self.assertLessEqual(set(fields(record_of(run))), set(fields(record_of(self.folder / "out"))))

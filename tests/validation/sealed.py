@@ -67,6 +67,17 @@ class Source:
             )
         return CGY_PER_HOUR * float(total)
 
+    def reduced(self, r: float, theta: float = np.pi / 2) -> float:
+        """The dose rate over the geometry function."""
+        length = 10 * json.loads((self.folder / "source.json").read_text())["line_length_cm"]
+        return self.at(r, theta) / geometry(r, theta, length)
+
+    def band(self, r: float) -> float:
+        """The mean of F over the solid angle from 5° to 9°, as geant4/capsule.cc has it."""
+        angles = np.radians(np.linspace(5.1, 8.9, 20))
+        reduced = [self.reduced(r, theta) for theta in (*angles, np.pi / 2)]
+        return float(np.average(reduced[:-1], weights=np.sin(angles)) / reduced[-1])
+
     def published(self) -> tuple[float, dict[float, float], dict[tuple[float, float], float]]:
         """Λ, g by r in mm, and F by r and θ. A source with only an along-away table gets them from that."""
         facts = json.loads((self.folder / "source.json").read_text())
@@ -95,12 +106,8 @@ class Source:
 
     def differences(self, farthest: float) -> tuple[float, dict[str, float], dict[str, float]]:
         """Ours over the published, less one: of Λ, of g from 5 mm out, and of F there from 5° to 170°."""
-        length = 10 * json.loads((self.folder / "source.json").read_text())["line_length_cm"]
         constant, radial, angular = self.published()
-
-        def reduced(r: float, theta: float = np.pi / 2) -> float:
-            return self.at(r, theta) / geometry(r, theta, length)
-
+        reduced = self.reduced
         of_g = {
             f"{r:g} mm": reduced(r) / reduced(10) / g - 1 for r, g in radial.items() if 5 <= r <= farthest
         }
@@ -124,9 +131,8 @@ def source_row(engine: Engine, folder: Path, histories: float) -> tuple[list[str
         lambda side: engine.run({"phantom": water(side, 205), "sources": [source]}, histories), SIDES
     )
     is_seed = folder.name in SEEDS
-    constant, of_g, of_f = Source(folder, dict(zip(SIDES, runs, strict=True))).differences(
-        50 if is_seed else 100
-    )
+    ours = Source(folder, dict(zip(SIDES, runs, strict=True)))
+    constant, of_g, of_f = ours.differences(50 if is_seed else 100)
     model = runs[0].record["sealed"]["models"][0]
     theirs = json.loads((folder / "source.json").read_text())["air_kerma_strength_gy_cm2_per_photon"]
     with (folder.parent / "photon-lines.csv").open() as file:
@@ -141,6 +147,9 @@ def source_row(engine: Engine, folder: Path, histories: float) -> tuple[list[str
         f"{100 * value:+.1f} at {place}" for place, value in of_f.items() if abs(value) > 0.02 and not is_seed
     ]:
         print(f"{folder.name}: F is beyond its limit by {'; '.join(beyond)}", file=sys.stderr)
+        print(
+            f"From 5° to 9° it is {ours.band(6):.4f} at 6 mm, and {ours.band(8):.4f} at 8 mm", file=sys.stderr
+        )
     within = max(abs(constant), most_g) <= 0.05 if is_seed else max(abs(constant), most_g, most_f / 2) <= 0.01
     return [folder.name, f"{100 * constant:+.2f}", g_text, f_text, f"{100 * strength:+.2f}"], within
 

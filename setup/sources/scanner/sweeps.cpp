@@ -71,8 +71,8 @@ void check_table_covers(const CurrentTable& table, const ScannerSource& source, 
 }
 
 /// Each lasts as long as its exposure says. They are `pieces` to a rotation.
-std::vector<TubeSweep> even_sweeps(const ScannerSource& source, const ScanCourse& course, double start_angle,
-                                   int pieces) {
+std::vector<TubeSweep> even_sweeps(const ScannerSource& source, const ScanCourse& course, int pieces,
+                                   double start_angle = 0) {
   const bool is_helix = source.path == ScannerSource::Path::kHelical;
   std::vector<TubeSweep> sweeps;
   for (int rotation = 0; rotation < course.rotations; ++rotation) {
@@ -123,7 +123,7 @@ std::vector<TubeSweep> sweeps_of(const ScannerSource& source) {
   std::vector<TubeSweep> sweeps;
   for (int start = 0; start < starts; ++start) {
     const double start_angle = source.start_angle.value_or(360.0 * start / starts);
-    for (TubeSweep sweep : even_sweeps(source, course, start_angle, pieces)) {
+    for (TubeSweep sweep : even_sweeps(source, course, pieces, start_angle)) {
       sweep.exposure *= table_value(source.current_by_z, (sweep.z[0] + sweep.z[1]) / 2) *
                         value_at_angle(by_angle, (sweep.angles[0] + sweep.angles[1]) / 2);
       if (sweep.exposure > 0) sweeps.push_back(sweep);
@@ -138,7 +138,7 @@ double mean_along_scan(const CurrentTable& table, const ScannerSource& source) {
   const ScanCourse course = course_of(source);
   check_table_covers(table, source, course);
   double sum = 0;
-  for (const TubeSweep& sweep : even_sweeps(source, course, 0, static_cast<int>(360 / kLongestSweep)))
+  for (const TubeSweep& sweep : even_sweeps(source, course, static_cast<int>(360 / kLongestSweep)))
     sum += sweep.exposure * table_value(table, (sweep.z[0] + sweep.z[1]) / 2);
   return sum / course.rotations;
 }
