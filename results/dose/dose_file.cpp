@@ -70,7 +70,7 @@ bool is_of_uncommissioned_linac(const JsonNode& record) {
                                is_of_uncommissioned_linac);
   }
   const JsonNode plan = record["plan"];
-  if (!plan.present()) return false;
+  if (!plan.present() || plan["brachytherapy"].present()) return false;
   if (plan["commissioned"].present()) return !plan["commissioned"].flag();
   // A record of version 0.1.0 says so only in a warning.
   return std::ranges::any_of(record["warnings"].items(0, JsonNode::kMaxBytes, "warnings"),
