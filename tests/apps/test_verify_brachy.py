@@ -178,10 +178,11 @@ class BrachyVolumes(BrachyCheckTest):
     @unittest.skipUnless(CHROMIUM, "chromium is not installed")
     def test_the_page_is_drawn_with_a_volume_and_without(self) -> None:
         self.write_plan(2.0)
-        for _ in range(2):
+        for has_volume in (True, False):
             self.verify("--histories", 1e5, status=1)
             found = probe_page(self.folder / "out/report.html", PROBE, self.folder)
             self.assertEqual((found["status"], found["brokenPaths"], found["signings"]), ([], 0, 1))
             self.assertNotRegex(found["text"], "undefined|NaN|null")
             self.assertIn("A <b>", found["text"])
+            self.assertEqual("or of half the prescription" in found["text"], has_volume)
             (self.export / "RD.dcm").unlink(missing_ok=True)

@@ -72,14 +72,14 @@ function beamsSection({ beams }) {
       points.some(([, key]) => key === "stated_Gy") ? "The plan's BeamDose is often only nominal. " : "", marksNote));
 }
 
-function pointsSection({ points }) {
+function pointsSection({ points, gamma }) {
   if (points.length === 0) return "";
   const rows = points.map((point) => [nameCell(point.name), textCell(point.position_mm.map((mm) => fixed(mm)).join(", ")),
     number(point.planned_Gy, 4), number(point.recalculated_Gy, 4),
     figureCell(point.difference_percent, ({ value, uncertainty }) => `${signed(value)} ± ${fixed(uncertainty)}`)]);
   return element("section", { class: "together" }, element("h2", {}, "Points"),
     table(["Point", "Position (mm)", "Planned (Gy)", "Recalculated (Gy)", "Difference (%)"], 2, rows, "dense"),
-    note("The difference is in % of the planned dose, or of half the prescription if that is more. ",
+    note(`The difference is in % of the planned dose${gamma ? ", or of half the prescription if that is more" : ""}. `,
       "A grey one is not judged: the point is within 4 mm of a source, or its dose is only prescribed. ", marksNote));
 }
 
