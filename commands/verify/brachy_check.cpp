@@ -61,8 +61,8 @@ std::pair<RunResult, std::uint64_t> recalculate_implant(const CheckContext& cont
   const VerifyOptions& options = context.options;
   Problem problem = brachy.setup.problem;
   problem.structures = std::make_shared<const std::vector<Structure>>();  // their own tallies are not used
-  // Far beyond where `run` begins, so that a planned dose from voxgray shares no history with this one.
   problem.histories = options.histories.value_or(kFirstHistories);
+  // Far beyond where `run` begins, so that a planned dose from voxgray shares no history with this one.
   RunState state = simulator.initial_state(problem, resolve_settings(problem, engine.variance_reduction),
                                            Problem::kMaxHistories / 2);
   for (;;) {

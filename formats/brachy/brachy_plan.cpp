@@ -34,7 +34,6 @@ constexpr DicomTag kIsotopeName{0x300A, 0x0226, "SourceIsotopeName"};
 constexpr DicomTag kIsotopeHalfLife{0x300A, 0x0228, "SourceIsotopeHalfLife"};
 constexpr DicomTag kStrengthUnits{0x300A, 0x0229, "SourceStrengthUnits"};
 constexpr DicomTag kAirKermaRate{0x300A, 0x022A, "ReferenceAirKermaRate"};
-constexpr DicomTag kReferenceDate{0x300A, 0x022C, "SourceStrengthReferenceDate"};
 constexpr DicomTag kSetups{0x300A, 0x0230, "ApplicationSetupSequence"};
 constexpr DicomTag kSetupNumber{0x300A, 0x0234, "ApplicationSetupNumber"};
 constexpr DicomTag kTotalAirKerma{0x300A, 0x0250, "TotalReferenceAirKerma"};
@@ -64,7 +63,6 @@ std::map<int, BrachySource> read_brachy_sources(const DicomElements& file) {
       item.fail(kStrengthUnits, "AIR_KERMA_RATE; sources of beta particles are not modelled");
     BrachySource source{item.number(kAirKermaRate),
                         positive_number(item, kIsotopeHalfLife),
-                        item.utf8(kReferenceDate),
                         {item.utf8(kSourceModel), item.utf8(kSourceDescription), item.utf8(kIsotopeName)}};
     if (!(source.air_kerma_strength > 0 && source.air_kerma_strength <= 1e7))
       item.fail(kAirKermaRate, "above 0 and up to 1e7 uGy/h at 1 m");

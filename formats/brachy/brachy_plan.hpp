@@ -18,8 +18,7 @@ namespace voxgray {
 struct BrachySource {
   double air_kerma_strength = 0;    // U, which is also µGy/h at 1 m
   std::optional<double> half_life;  // s
-  std::string reference_date;
-  std::vector<std::string> names;  // whatever the plan calls it
+  std::vector<std::string> names;   // whatever the plan calls it
   std::vector<std::string> afterloader_names{};
 };
 
@@ -61,6 +60,9 @@ struct BrachyPlan {
   std::vector<ApplicationSetup> setups;
   std::vector<BrachyGroup> groups;  // a plan need have none
   std::vector<DoseReference> references;
+
+  /// Whether an afterloader moves one capsule from place to place.
+  bool is_stepped() const { return type == "HDR" || type == "PDR"; }
 };
 
 /// Whether an RTPLAN has application setups.

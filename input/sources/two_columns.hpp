@@ -18,7 +18,7 @@ struct TwoColumns {
 };
 
 /// From an object's two lists, or from the CSV file that its key `file` names. It has at least two rows, in
-/// any order, and no place twice. Throws InputError.
+/// any order, and no place with two different values. Throws InputError.
 TwoColumns read_two_columns(const JsonNode& node, const Locator& locator, ColumnKey place, ColumnKey value);
 
 }  // namespace voxgray

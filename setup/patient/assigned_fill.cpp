@@ -21,10 +21,6 @@ namespace {
 constexpr double kDensestLikeWater = 1.2;
 constexpr double kLightestMetal = 3;
 
-const Material& library_material(std::string_view name) {
-  return builtin_material(name);
-}
-
 /// Z/A: moles of electrons in a gram.
 double electron_moles_per_gram(const Material& material) {
   double sum = 0;
@@ -34,7 +30,7 @@ double electron_moles_per_gram(const Material& material) {
 
 /// The electron density relative to water that the material has at 1 g/cm³.
 double electrons_over_water(const Material& material) {
-  return electron_moles_per_gram(material) / electron_moles_per_gram(library_material("water"));
+  return electron_moles_per_gram(material) / electron_moles_per_gram(builtin_material("water"));
 }
 
 /// Weighted by electrons. Other definitions of an effective atomic number give up to a third more.
@@ -46,7 +42,7 @@ double mean_atomic_number(const Material& material) {
 
 /// What the properties say of electrons_over_water().
 std::optional<double> stated_electrons(const PhysicalProperties& stated) {
-  if (stated.z_per_a > 0) return *stated.z_per_a / electron_moles_per_gram(library_material("water"));
+  if (stated.z_per_a > 0) return *stated.z_per_a / electron_moles_per_gram(builtin_material("water"));
   if (stated.mass_density > kMaxGasDensity && stated.electron_density)
     return *stated.electron_density / *stated.mass_density;
   return std::nullopt;
@@ -78,8 +74,8 @@ const Material* material_by_id(const std::string& id, const MaterialList& materi
 const Material& material_by_density(const Roi& roi) {
   const PhysicalProperties& stated = roi.properties;
   const double density = stated.mass_density ? *stated.mass_density : *stated.electron_density;
-  const Material& water = library_material("water");
-  if (density <= kMaxGasDensity / 5) return library_material("air");  // a couch's foam is denser
+  const Material& water = builtin_material("water");
+  if (density <= kMaxGasDensity / 5) return builtin_material("air");  // a couch's foam is denser
   if (density <= kDensestLikeWater || (roi.is_device() && density < kLightestMetal)) return water;
 
   std::vector<const Material*> candidates;
@@ -89,7 +85,7 @@ const Material& material_by_density(const Roi& roi) {
     }
   } else {
     for (const char* metal : {"titanium", "stainless_steel", "lead", "tantalum", "gold"})
-      candidates.push_back(&library_material(metal));
+      candidates.push_back(&builtin_material(metal));
   }
   const Material& nearest = **std::ranges::min_element(candidates, {}, [&](const Material* each) {
     const double its = each->density * (stated.mass_density ? 1 : electrons_over_water(*each));
@@ -124,7 +120,7 @@ double assigned_density(const PhysicalProperties& stated, const Material& materi
   if (density > kDensityRange.max)
     throw InputError(fmt::format("has a density of {:g} g/cm3, which is more than any matter has", density));
   // Planning systems write 0 for air.
-  return density > 0 ? std::max(density, kDensityRange.min) : library_material("air").density;
+  return density > 0 ? std::max(density, kDensityRange.min) : builtin_material("air").density;
 }
 
 }  // namespace

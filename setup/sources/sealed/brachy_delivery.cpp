@@ -130,13 +130,13 @@ class DeliveryMaker {
     ++delivery_.channels;
     delivery_.seconds += seconds * channel.pulses;
     const double effective = effective_seconds(seconds, plan_, asked_, half_life_);
-    const bool is_stepped = plan_.type == "HDR" || plan_.type == "PDR";
     for (const auto& [place, stated, own_seconds] : channel.stops) {
       const double share = strength * effective * (plan_.is_permanent ? 1 : own_seconds / seconds);
       const Vec3d position = place + asked_.shift.value_or(Vec3d{});
       if (const std::optional<Vec3d> direction = stated ? stated : asked_.direction) {
         delivery_.dwells.push_back({{position, *direction}, share});
-      } else if (plan_.is_permanent ? asked_.implant.in_water : asked_.averages_directions && is_stepped) {
+      } else if (plan_.is_permanent ? asked_.implant.in_water
+                                    : asked_.averages_directions && plan_.is_stepped()) {
         add_in_all_directions(position, share, delivery_.dwells);
         ++delivery_.without_direction;
       } else if (plan_.is_permanent) {

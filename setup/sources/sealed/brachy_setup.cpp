@@ -66,7 +66,7 @@ void check_model_suits(const BrachyPlan& plan, const BrachyPlanSource& source) {
                     source.path.string(), *each.half_life / 86400, source.model->name, nuclide.name,
                     nuclide.half_life / 86400, source.where));
   }
-  if (!plan.is_permanent && !source.model->afterloaded && plan.type != "HDR" && plan.type != "PDR") {
+  if (!plan.is_permanent && !source.model->afterloaded && !plan.is_stepped()) {
     throw InputError(fmt::format(
         R"({}: the model does not say whether its places shade each other; give it "afterloaded": true or false)",
         source.model->where));
@@ -162,8 +162,7 @@ PreparedSource<BrachyFindings> set_up_source(const BrachyPlanSource& asked, cons
   for (Applicator& applicator : sealed.applicators)
     applicator.pose.position = applicator.pose.position + asked.shift.value_or(Vec3d{});
   // The plan knows best. One capsule that visits several channels would else be taken for one in each.
-  if (found.plan.is_permanent || found.plan.type == "HDR" || found.plan.type == "PDR")
-    sealed.afterloaded = !found.plan.is_permanent;
+  if (found.plan.is_permanent || found.plan.is_stepped()) sealed.afterloaded = !found.plan.is_permanent;
   Source source;
   source.shape = std::move(sealed);
   source.weight = 0;

@@ -170,8 +170,9 @@ void check_ct_around(std::span<const PlacedCapsule> capsules, const Patient& pat
 /// Beyond the grid is vacuum, and a patient's tissue there would have scattered photons back.
 void check_tissue_around(std::span<const PlacedCapsule> capsules, const Patient& patient,
                          Warnings& warnings) {
+  if (!patient.findings.ct) return;
   const Grid& grid = patient.phantom->grid;
-  for (const PlacedCapsule& capsule : patient.findings.ct ? capsules : capsules.first(0)) {
+  for (const PlacedCapsule& capsule : capsules) {
     const double needed = capsule.has_soft_photons() ? 20 : 40;  // mm; our judgement
     for (int i = 0; i < 6; ++i) {
       Vec3d on_face = capsule.pose.position;
